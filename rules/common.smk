@@ -1,0 +1,30 @@
+# Every rule calls one function of the package: see protodoctor.workflow.calls.
+
+from protodoctor.workflow.calls import JOB, Loaded, call, named_files
+from protodoctor.workflow.session import Session
+
+session = Session(workflow, config)
+plan = session.plan
+settings = plan.settings
+RESTRICTED, WORK, SHAREABLE, LOGS = plan.restricted, plan.work, plan.shareable, plan.logs
+COHORT = RESTRICTED + "/{protocol}/{hours}h"
+
+
+wildcard_constraints:
+    protocol="[a-z]+",
+    hours=r"\d+",
+    model="[a-z0-9-]+",
+    seed=r"\d+",
+    table="[A-Za-z]+",
+
+
+onstart:
+    session.start()
+
+
+onsuccess:
+    session.finish()
+
+
+onerror:
+    session.fail()

@@ -1,0 +1,49 @@
+# Stays and events to what the models read.
+
+
+rule extract_cohort:
+    """Apply the window's filters, split by patient, and build the hourly grid."""
+    input:
+        all_stays=f"{WORK}/stays.parquet",
+        all_events=WORK + "/{protocol}/events.parquet",
+        lists=plan.split_lists,
+    output:
+        stays=f"{COHORT}/stays.parquet",
+        events=f"{COHORT}/events.parquet",
+        hourly=f"{COHORT}/hourly.npy",
+        columns=f"{COHORT}/columns.json",
+        cohort=f"{COHORT}/cohort.json",
+    log:
+        LOGS + "/extract_cohort/{protocol}-{hours}h.log",
+    threads: 4
+    resources:
+        mem_mb=3000,
+    params:
+        call=lambda w: call(
+            "features.extract:extract_cohort",
+            protocol=plan.protocol(w.protocol),
+            hours=w.hours,
+            shortest_stay=plan.shortest_stay(w.hours),
+            split={"method": settings.split, "seed": settings.split_seed},
+        ),
+        files=named_files,
+    shell:
+        JOB
+
+
+rule summarise_windows:
+    """Compute the window statistics that the tabular models read."""
+    input:
+        rules.extract_cohort.output.events,
+        cohort=rules.extract_cohort.output.cohort,
+    output:
+        summaries=f"{COHORT}/summaries.parquet",
+    log:
+        LOGS + "/summarise_windows/{protocol}-{hours}h.log",
+    resources:
+        mem_mb=2000,
+    params:
+        call=call("features.cohort:write_summaries"),
+        files=named_files,
+    shell:
+        JOB

@@ -1,0 +1,57 @@
+# One job for each protocol, window, model and seed, then their scores.
+
+RUN = "{protocol}/{hours}h/{model}/seed{seed}"
+
+
+rule compile_kernels:
+    """Fill numba's cache once, so that the training jobs only read it."""
+    output:
+        touch(f"{WORK}/compiled"),
+    log:
+        f"{LOGS}/compile_kernels.log",
+    priority: 1
+    params:
+        call=call("networks.ops:compile_kernels"),
+        files=named_files,
+    shell:
+        JOB
+
+
+rule train_model:
+    """Fit one model, from its last epoch if an attempt was cut short, and predict the test stays."""
+    input:
+        lambda w: ancient(rules.compile_kernels.output) if plan.is_network(w.model) else [],
+        lambda w: [] if plan.is_network(w.model) else rules.summarise_windows.output,
+        rules.extract_cohort.output.stays,
+        cohort=rules.extract_cohort.output.cohort,
+    output:
+        folder=directory(COHORT + "/models/{model}/seed{seed}"),
+        predictions=f"{WORK}/predictions/{RUN}.parquet",
+    log:
+        f"{LOGS}/train_model/{RUN}.log",
+    resources:
+        mem_mb=2000,
+    params:
+        call=lambda w: plan.training_call(w.model, w.seed),
+        files=named_files,
+    shell:
+        JOB
+
+
+rule score_models:
+    """Gather the test predictions, score them, and bootstrap the differences between models."""
+    input:
+        plan.model_folders,
+        runs=plan.predictions,
+        facts=f"{WORK}/source.json",
+    output:
+        predictions=f"{RESTRICTED}/predictions.parquet",
+        metrics=f"{SHAREABLE}/metrics.csv",
+        differences=f"{WORK}/differences.parquet",
+    log:
+        f"{LOGS}/score_models.log",
+    params:
+        call=call("evaluation.scores:score_models", stamp=plan.stamp, draws=settings.bootstrap),
+        files=named_files,
+    shell:
+        JOB

@@ -1,0 +1,1 @@
+"""ICU mortality, explained by real patients."""

@@ -1,0 +1,29 @@
+"""The one error that users see without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """Something that the user can mend. The message names the cause and the remedy.
+
+    Messages reach logs, so they give file names, row numbers and counts, never a row's content.
+    """
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """Return the known word that is most like `word`, whatever the letter case.
+
+    >>> nearest("Protodocter", ["lstm", "protodoctor"])
+    'protodoctor'
+    """
+    spellings = {name.lower(): name for name in known}
+    return spellings[get_close_matches(word.lower(), spellings, n=1, cutoff=0)[0]]
+
+
+def raise_all(problems: list[str]) -> None:
+    """Report every problem at once, if there is any."""
+    if len(problems) == 1:
+        raise InputError(problems[0])
+    if problems:
+        raise InputError(f"{len(problems)} problems:\n" + "\n".join(f"- {p}" for p in problems))

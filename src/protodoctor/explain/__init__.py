@@ -1,0 +1,1 @@
+"""Why a prototype network gave a risk."""

@@ -1,0 +1,1 @@
+"""Stays and events to the arrays that models read."""

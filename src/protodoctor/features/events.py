@@ -1,0 +1,92 @@
+"""Events as files hold them and as arrays, and the static values that they imply."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from protodoctor.sources.cleaning import EVENT_COLUMNS
+from protodoctor.variables import Schema
+
+
+@dataclass(frozen=True)
+class Series:
+    """The repeated measurements of some stays, in order of stay and time."""
+
+    stays: int
+    row: np.ndarray  # the stay's position among the ids
+    hours: np.ndarray
+    variable: np.ndarray  # the variable's position in the schema
+    value: np.ndarray
+
+
+def to_series(events: pl.DataFrame, stay_ids: pl.Series, schema: Schema) -> Series:
+    """Take sorted events of the sorted `stay_ids` apart, leaving the static rows out."""
+    events = events.with_columns(pl.col("variable").to_physical().cast(pl.Int32))
+    events = events.filter(pl.col("variable") < len(schema.variables))
+    row = np.searchsorted(stay_ids.to_numpy(), events["stay_id"].to_numpy())
+    return Series(len(stay_ids), row, *(events[c].to_numpy() for c in EVENT_COLUMNS[1:]))
+
+
+def scores(series: Series, schema: Schema) -> np.ndarray:
+    """Return the series' values with each level replaced by its score."""
+    value = series.value.copy()
+    for position, variable in enumerate(schema.variables):
+        if variable.levels:
+            own = series.variable == position
+            value[own] = np.array(list(variable.levels.values()))[value[own].astype(int)]
+    return value
+
+
+def static_values(events: pl.DataFrame, stay_ids: pl.Series, schema: Schema) -> pl.DataFrame:
+    """Return a column per static value, null where it is unknown and 0 for such a category."""
+    frame = stay_ids.to_frame("stay_id")
+    limits = {variable.name: variable.limits for variable in schema.variables}
+    wanted = [static.first_of or static.name for static in schema.statics]
+    events = events.filter(pl.col("variable").is_in(wanted))
+    for static, name in zip(schema.statics, wanted, strict=True):
+        rows = events.filter(variable=name)
+        if static.first_of:
+            rows = rows.filter(pl.col("value").is_between(*limits[name]))
+        first = rows.group_by("stay_id").agg(pl.col("value").first().alias(static.name))
+        frame = frame.join(first, on="stay_id", how="left", maintain_order="left")
+        if static.categories:
+            frame = frame.with_columns(pl.col(static.name).fill_null(0).cast(pl.Int8))
+        elif static.cap:
+            frame = frame.with_columns(pl.col(static.name).clip(upper_bound=static.cap))
+    return frame
+
+
+def to_file_form(events: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    """Spell levels out. A schema that has any makes the whole value column text."""
+    value = pl.col("value")
+    if spelled := [variable for variable in schema.variables if variable.levels]:
+        value = pl.coalesce(
+            *(
+                pl.when(pl.col("variable") == variable.name).then(
+                    value.replace_strict(
+                        {float(k): level for k, level in enumerate(variable.levels)}, default=None
+                    )
+                )
+                for variable in spelled
+            ),
+            value.cast(pl.String),
+        )
+    return events.select("stay_id", "hours", pl.col("variable").cast(pl.String), value=value)
+
+
+def from_file_form(events: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    """Undo `to_file_form` for a run's own events.parquet."""
+    events = events.cast({"variable": pl.Enum(schema.names)})
+    levels = [
+        pl.when(pl.col("variable") == variable.name).then(
+            pl.col("value").replace_strict(
+                {level: float(k) for k, level in enumerate(variable.levels)}, default=None
+            )
+        )
+        for variable in schema.variables
+        if variable.levels
+    ]
+    return events.with_columns(
+        value=pl.coalesce(*levels, pl.col("value").cast(pl.Float64, strict=False))
+    )

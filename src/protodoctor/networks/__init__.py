@@ -1,0 +1,1 @@
+"""The neural networks, their compiled layers and their one training loop."""

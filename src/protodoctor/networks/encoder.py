@@ -1,0 +1,39 @@
+"""ProtoDoctor's encoder of the hourly grid, which ProtoryNet shares."""
+
+from torch import Tensor, nn
+
+from protodoctor.networks.base import Shape
+from protodoctor.networks.ops import ChannelwiseRecurrent, Dropout, Linear, attend
+
+UNITS = 8  # per variable and direction
+TOKEN = 2 * UNITS
+KEY = 32
+
+
+class Encoder(nn.Module):
+    """A two-layer bidirectional LSTM per variable, then attention over hours and variables."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape, variables = shape, len(shape.channels)
+        self.width = variables * TOKEN
+        self.first = ChannelwiseRecurrent("lstm", shape.widths, UNITS, directions=2)
+        self.second = ChannelwiseRecurrent("lstm", [TOKEN] * variables, UNITS, directions=2)
+        self.hour_query = Linear(self.width, KEY)
+        self.hour_key = Linear(self.width, KEY, bias=False)  # a softmax ignores a key's bias
+        self.variable_query = Linear(TOKEN, TOKEN)  # a map of the keys would fold into this one
+        self.dropout = Dropout(0.5)
+
+    def recur(self, grid: Tensor) -> Tensor:
+        """Return the variables' states side by side: (block, hour, width, lane)."""
+        first = self.first(self.shape.by_variable(grid)).flatten(2, 3)
+        return first + self.second(first).flatten(2, 3)
+
+    def forward(self, grid: Tensor, last_only: bool = False) -> Tensor:
+        """Return (block, hour, width, lane), for every hour or for the last alone."""
+        joined = self.recur(grid).unsqueeze(1)
+        asking = joined[:, :, -1:] if last_only else joined
+        mixed = attend(self.hour_query(asking), self.hour_key(joined), joined, KEY**-0.5)
+        tokens = self.dropout(mixed, onto=asking).squeeze(1).unflatten(2, (-1, TOKEN))
+        mixed = attend(self.variable_query(tokens), tokens, tokens, TOKEN**-0.5)
+        return self.dropout(mixed, onto=tokens).flatten(2, 3)

@@ -1,0 +1,76 @@
+"""Train one network on a stored cohort, save it, and predict the test stays."""
+
+import json
+from pathlib import Path
+
+import torch
+
+from protodoctor.errors import InputError
+from protodoctor.features.cohort import StoredCohort
+from protodoctor.features.saved import Card, Recipe, write_predictions
+from protodoctor.features.scaling import Scaler, encode_statics, numeric_columns, numeric_statics
+from protodoctor.networks.checkpoint import Checkpoint
+from protodoctor.networks.model import NetworkModel
+from protodoctor.networks.training import Schedule, fit, seed_epoch
+from protodoctor.progress import log
+
+
+def train(
+    cohort: Path,
+    recipe: Recipe,
+    source: str,
+    device: str,
+    digest: str,
+    folder: Path,
+    predictions: Path,
+) -> None:
+    stored = StoredCohort(cohort.parent)
+    card = Card.begin(recipe, source, stored)
+    train_rows, val_rows, test_rows = (stored.rows(part) for part in ("train", "val", "test"))
+    statics = encode_statics(stored.stays[train_rows], stored.schema)
+    card.scaling = {
+        "grid": Scaler.fit(stored.grid[train_rows], numeric_columns(stored.schema)),
+        "statics": Scaler.fit(statics, numeric_statics(stored.schema)),
+    }
+    torch.set_flush_denormal(True)  # fading gradients would otherwise slow many processors
+    seed_epoch(recipe.seed, 0)
+    model = NetworkModel(card, choose_device(device))
+    training = model.stays(stored, train_rows)
+    checkpoint = Checkpoint(
+        stored.folder / "models" / recipe.name / f".seed{recipe.seed}.checkpoint",
+        json.dumps(
+            [
+                digest,
+                recipe.model_dump(),
+                card.scaling["statics"].mean,
+                stored.facts["fingerprints"],
+            ]
+        ),
+    )
+    checkpoint.path.parent.mkdir(parents=True, exist_ok=True)
+    schedule = Schedule(**{name: recipe.settings[name] for name in Schedule.model_fields})
+    progress = fit(
+        model.network, training, model.stays(stored, val_rows), schedule, recipe.seed, checkpoint
+    )
+    card.fitted = {
+        "epochs": progress.epoch,
+        "best_epoch": progress.best_epoch,
+        "validation_auroc": progress.best_auroc,
+    }
+    risks = {"risk": model.risks(stored, test_rows)}
+    if count := len(model.network.prototype_stays()):
+        model.network.project(training)
+        risks = {"risk": model.risks(stored, test_rows), "risk_unprojected": risks["risk"]}
+        different = len(model.network.prototype_stays().unique())
+        card.fitted |= {"prototypes": count, "different_stays": different}
+        capped = ", one for each training stay at most" if count == len(training) else ""
+        log.info(f"{count} prototypes{capped}; they are {different} different training stays")
+    model.save(folder, stored)
+    write_predictions(card, stored, predictions, **risks)
+    checkpoint.path.unlink()
+
+
+def choose_device(wanted: str) -> str:
+    if wanted == "cuda" and not torch.cuda.is_available():
+        raise InputError("device=cuda, but PyTorch sees no GPU. Use device=auto or device=cpu.")
+    return "cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu"

@@ -1,0 +1,113 @@
+"""The layers that all networks are built from. Tensors are (block, ..., lane): see layout.py."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+import torch
+from torch import Tensor, nn
+
+from protodoctor.networks import compiled, portable
+from protodoctor.progress import log
+
+GATES = {"plain": 1, "gru": 3, "lstm": 4}
+
+
+def is_compiled(tensor: Tensor) -> bool:
+    return tensor.device.type == "cpu" and tensor.dtype == torch.float32
+
+
+def compile_kernels() -> None:
+    """Importing this module has compiled the kernels, or has found them in the cache."""
+    log.info("the CPU kernels are ready")
+
+
+def uniform(bound: float, *shape: int) -> nn.Parameter:
+    return nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
+
+
+class ChannelwiseRecurrent(nn.Module):
+    """One recurrent layer for each channel; channel k reads the next `widths[k]` columns.
+
+    It computes, and is initialised like, a torch.nn.LSTM, GRU or RNN per channel.
+    """
+
+    def __init__(self, cell: str, widths: Sequence[int], units: int, directions: int = 1) -> None:
+        super().__init__()
+        self.cell, self.starts = cell, torch.tensor([0, *accumulate(widths)])
+        bound, gates = units**-0.5, GATES[cell] * units
+        self.input_weight = uniform(bound, directions, sum(widths), gates)
+        self.state_weight = uniform(bound, directions, len(widths), units, gates)
+        self.input_bias = uniform(bound, directions, len(widths), 1, gates)
+        self.state_bias = uniform(bound, directions, len(widths), 1, gates)
+
+    def forward(self, x: Tensor, last_only: bool = False) -> Tensor:
+        """Map (block, hour, column, lane) to (block, hour, channel, direction x unit, lane).
+
+        With `last_only`, the one hour that is returned holds each direction's final state.
+        """
+        # Only in a GRU do the two biases act apart.
+        bias = self.input_bias if self.cell == "gru" else self.input_bias + self.state_bias
+        weights = self.input_weight, self.state_weight, bias, self.state_bias
+        recur = compiled.Recur.apply if is_compiled(x) else portable.recur
+        return recur(x, self.starts, 1 if last_only else x.shape[1], *weights).flatten(3, 4)
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Map the features of (block, ..., feature, lane) by a weight of (feature, out).
+
+    With a weight of (group, feature, out), x is (block, group, row, feature, lane).
+    """
+    if weight.ndim == 2:
+        rows = x.reshape(len(x), 1, -1, *x.shape[-2:])
+        return linear(rows, weight[None], bias).reshape(*x.shape[:-2], -1, x.shape[-1])
+    bias = torch.zeros_like(weight[:, :1]) if bias is None else bias.view(len(weight), 1, -1)
+    return (compiled.Linear.apply if is_compiled(x) else portable.linear)(x, weight, bias)
+
+
+class Linear(nn.Module):
+    """torch.nn.Linear for (block, ..., feature, lane)."""
+
+    def __init__(self, inputs: int, outputs: int, bias: bool = True) -> None:
+        super().__init__()
+        self.weight = uniform(inputs**-0.5, inputs, outputs)
+        self.bias = uniform(inputs**-0.5, outputs) if bias else None
+
+    def forward(self, x: Tensor) -> Tensor:
+        return linear(x, self.weight, self.bias)
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, scale: float = 1, drop: float = 0) -> Tensor:
+    """Return softmax(scale * query . key) @ value; each is (block, group, token, feature, lane)."""
+    shape = (*query.shape[:3], key.shape[2], query.shape[4])
+    keep = dropout_mask(shape, drop, query) if drop else None
+    run = compiled.Attend.apply if is_compiled(query) else portable.attend
+    return run(scale, keep, query, key, value)
+
+
+def dropout_mask(shape: Sequence[int], rate: float, like: Tensor) -> Tensor:
+    """Return zeros and 1 / (1 - rate), with the rate rounded to 256ths.
+
+    One random byte decides an entry, which is several times faster than torch's own dropout.
+    """
+    size, dropped = torch.Size(shape).numel(), round(256 * rate)
+    words = torch.empty((size + 7) // 8, dtype=torch.int64, device=like.device)
+    octets = words.random_(-(2**63), None).view(torch.uint8)[:size].view(*shape)
+    return octets.ge_(dropped).to(like.dtype).mul_(256 / (256 - dropped))
+
+
+class Dropout(nn.Module):
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+
+    @property
+    def current(self) -> float:
+        """The rate in force: zero outside training."""
+        return self.rate if self.training else 0
+
+    def forward(self, x: Tensor, onto: Tensor | None = None) -> Tensor:
+        """Drop entries of x and, for a skip connection, add the result `onto` another tensor."""
+        if not self.training:
+            return x if onto is None else onto + x
+        mask = dropout_mask(x.shape, self.rate, x)
+        return x * mask if onto is None else torch.addcmul(onto, x, mask)

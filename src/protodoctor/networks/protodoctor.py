@@ -1,0 +1,111 @@
+"""ProtoDoctor: the risks of the courses that a stay resembles, adjusted for its cohort."""
+
+import torch
+from torch import Tensor, nn
+
+from protodoctor.networks.base import Network, Shape, Stays
+from protodoctor.networks.encoder import Encoder
+from protodoctor.networks.layout import from_lanes
+from protodoctor.networks.ops import ChannelwiseRecurrent, uniform
+from protodoctor.networks.prototypes import (
+    DIVERSITY_WEIGHT,
+    SHARPNESS,
+    Cohorts,
+    cosines,
+    crowding,
+    hourly_cosines,
+    new_prototypes,
+)
+from protodoctor.networks.refit import refit
+
+SPARSITY_WEIGHT = 0.5
+ACTIVE_SHARE = 0.1  # of the courses that a stay should resemble
+FORECAST_WEIGHT = 0.05
+INTERACTION_WEIGHT = 0.001
+
+
+class ProtoDoctor(Network):
+    """logit = (course_weight + interaction @ cohort) . state + cohort weight."""
+
+    interaction: Tensor
+    course_stays: Tensor
+    # Over the training stays, set by `project`, for explanations:
+    mean_state: Tensor
+    cases: Tensor  # (course, cohort, outcome): the stays nearest to each course, by cohort
+
+    def __init__(
+        self, shape: Shape, courses: int, cohorts: int, interaction: bool, prognostication: bool
+    ) -> None:
+        super().__init__()
+        courses = min(courses, shape.training_stays)
+        self.encoder = Encoder(shape)
+        self.courses = new_prototypes(courses, self.encoder.width)
+        self.course_weight = uniform(courses**-0.5, courses)
+        self.cohorts = Cohorts(shape, cohorts)
+        adjustments = torch.zeros(courses, len(self.cohorts.weight))
+        if interaction:
+            self.interaction = nn.Parameter(adjustments)
+        else:
+            self.register_buffer("interaction", adjustments)
+        self.forecast = (
+            ChannelwiseRecurrent("lstm", [courses], courses) if prognostication else None
+        )
+        self.register_buffer("course_stays", torch.zeros(courses, dtype=torch.int64))
+        self.register_buffer("mean_state", torch.zeros(courses))
+        self.register_buffer("cases", torch.zeros(*adjustments.shape, 2, dtype=torch.int64))
+
+    def states(self, grid: Tensor, last_only: bool) -> Tensor:
+        """Return each hour's likeness to each course: (block, hour, course, lane)."""
+        return (SHARPNESS * hourly_cosines(self.encoder(grid, last_only), self.courses)).sigmoid()
+
+    def state(self, stays: Stays) -> Tensor:
+        """Return the last hour's likeness to each course: (stay, course)."""
+        return self.scan(stays, lambda b: from_lanes(self.states(b.grid, True)[:, 0], len(b)))
+
+    def embed(self, stays: Stays) -> Tensor:
+        """Return the last hour's encoding, which is what a projected course is."""
+        return self.scan(stays, lambda b: from_lanes(self.encoder(b.grid, True)[:, 0], len(b)))
+
+    def cohort(self, stays: Stays) -> Tensor:
+        return self.scan(stays, lambda batch: self.cohorts(batch.statics)).argmax(dim=1)
+
+    def forward(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, Tensor | float]:
+        forecast = self.forecast if self.training else None
+        states = self.states(grid, last_only=forecast is None)
+        state, cohort = from_lanes(states[:, -1], len(grid)), self.cohorts(statics)
+        weights = self.course_weight + cohort @ self.interaction.T
+        logits = (weights * state).sum(dim=1) + cohort @ self.cohorts.weight
+        if not self.training:
+            return logits, 0.0
+        ideal = torch.zeros_like(state[0])
+        ideal[-max(1, round(ACTIVE_SHARE * len(ideal))) :] = 1
+        # The mean over courses: the paper's sum gives every stay the same state.
+        penalty = SPARSITY_WEIGHT * (state.sort(dim=1).values - ideal).square().mean()
+        penalty = penalty + DIVERSITY_WEIGHT * crowding(self.courses) + self.cohorts.penalty()
+        penalty = penalty + INTERACTION_WEIGHT * self.interaction.abs().sum()
+        if forecast is not None:
+            missed = forecast(states[:, :-1]).squeeze(2) - states[:, 1:]
+            penalty = (
+                penalty + FORECAST_WEIGHT * from_lanes(missed.square().sum(2), len(grid)).mean()
+            )
+        return logits, penalty
+
+    @torch.no_grad()
+    def project(self, training: Stays) -> None:
+        """Make every prototype a training stay, then fit the three sets of weights to those."""
+        embedded = self.embed(training)
+        nearest = cosines(embedded, self.courses).argmax(dim=0)
+        self.courses.copy_(embedded[nearest])
+        self.course_stays.copy_(training.ids[nearest])
+        self.cohorts.project(training)
+        state = (SHARPNESS * cosines(embedded, self.courses)).sigmoid()
+        cohort = self.cohort(training)
+        adjustments = self.interaction if self.interaction.requires_grad else None
+        weights = self.course_weight, self.cohorts.weight, adjustments
+        refit(state, cohort, training.labels, *weights, sparsity=INTERACTION_WEIGHT)
+        self.mean_state.copy_(state.mean(dim=0))
+        cell = state.argmax(dim=1), cohort, training.labels.long()
+        self.cases.zero_().index_put_(cell, torch.ones_like(cohort), accumulate=True)
+
+    def prototype_stays(self) -> Tensor:
+        return self.course_stays

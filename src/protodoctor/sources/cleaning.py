@@ -1,0 +1,74 @@
+"""Limits, ties and sums: the steps that every source, and `predict`, puts its events through."""
+
+import polars as pl
+
+from protodoctor.variables import Schema
+
+EVENT_COLUMNS = ["stay_id", "hours", "variable", "value"]
+INSTANT = ["stay_id", "hours", "variable"]
+
+
+def clean(frame: pl.DataFrame, schema: Schema) -> tuple[pl.DataFrame, dict[str, dict[str, int]]]:
+    """Return events sorted by stay, time and variable, and per variable what became of its rows.
+
+    `frame` has the event columns, with a null value for text that could not be read. It may
+    also have `flagged` for rows to drop, and `rank` to settle ties instead of the value.
+    """
+    tally: dict[str, dict[str, int]] = {variable.name: {} for variable in schema.variables}
+
+    def note(reason: str, before: dict[str, int], after: dict[str, int]) -> None:
+        for name, row in tally.items():
+            row[reason] = before.get(name, 0) - after.get(name, 0)
+
+    drops = {
+        "flagged as an error": pl.col("flagged") if "flagged" in frame else pl.lit(False),
+        "no number or known category": pl.col("value").is_null(),
+        "outside the limits": ~within_limits(schema),
+    }
+    held = _count(frame)
+    for reason, dropped in drops.items():
+        frame = frame.filter(~dropped)
+        note(reason, held, held := _count(frame))
+    frame = _keep_greatest(frame, "rank" if "rank" in frame else "value")
+    note("lost a tie", held, held := _count(frame))
+    frame = _add_sums(frame, schema)
+    note("added as a sum", final := _count(frame), held)
+    note("kept", final, {})
+    return frame, tally
+
+
+def within_limits(schema: Schema) -> pl.Expr:
+    """Whether an event's value is one that the protocol keeps."""
+    limits = {v.name: v.limits for v in schema.variables if schema.apply_limits}
+    limits |= {s.name: s.limits for s in schema.statics if s.limits}
+    bounds = [limits.get(name, (-float("inf"), float("inf"))) for name in schema.names]
+    low, high = (pl.Series(side, dtype=pl.Float64) for side in zip(*bounds, strict=True))
+    position = pl.col("variable").to_physical()
+    return pl.col("value").is_between(pl.lit(low).gather(position), pl.lit(high).gather(position))
+
+
+def _count(frame: pl.DataFrame) -> dict[str, int]:
+    return dict(frame["variable"].value_counts().iter_rows())
+
+
+def _keep_greatest(frame: pl.DataFrame, rank: str) -> pl.DataFrame:
+    last_of_its_instant = pl.any_horizontal(
+        pl.col(name).ne_missing(pl.col(name).shift(-1)) for name in INSTANT
+    )
+    return frame.sort(*INSTANT, rank).filter(last_of_its_instant).select(EVENT_COLUMNS)
+
+
+def _add_sums(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    """Where all parts of a total are charted at one time, their sum replaces the total."""
+    names = {variable.code: variable.name for variable in schema.variables}
+    for total in (variable for variable in schema.variables if variable.sum_of):
+        sums = (
+            frame.filter(pl.col("variable").is_in([names[code] for code in total.sum_of]))
+            .group_by("stay_id", "hours")
+            .agg(pl.col("value").sum(), parts=pl.len())
+            .filter(parts=len(total.sum_of))
+            .with_columns(variable=pl.lit(total.name, frame.schema["variable"]))
+            .select(EVENT_COLUMNS)
+        )
+        frame = pl.concat([frame.join(sums, on=INSTANT, how="anti"), sums]).sort(INSTANT)
+    return frame

@@ -1,0 +1,174 @@
+"""PhysioNet 2012's one file per stay to stays and events."""
+
+import io
+import tarfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from protodoctor.errors import InputError, raise_all
+from protodoctor.files import write_json
+from protodoctor.progress import log
+from protodoctor.sources.catalog import Protocol, Table
+from protodoctor.sources.checks import check_disk, check_key, collecting, verify_listed
+from protodoctor.sources.cleaning import clean
+from protodoctor.sources.locate import CHALLENGE_SETS, find_challenge_files
+from protodoctor.sources.tables import naming_damage, open_bytes, read_table
+from protodoctor.sources.window import inside
+
+# Length_of_stay and Survival give the outcome away, so they are never read.
+OUTCOMES = Table(columns={"recordid": "id", "in-hospital_death": "id"})
+DESCRIPTORS = {"Age": "age", "Gender": "sex", "Height": "height", "ICUType": "icu_type"}
+WINDOW = 48
+
+
+def read_challenge(
+    data: Path,
+    protocol: Protocol,
+    needs_test_set: bool,
+    stays: Path,
+    events: Path,
+    facts: Path,
+    scanned: Path,
+    counts: Path,
+) -> None:
+    """Write the stays and events of every set in the folder, and what became of each row."""
+    outcomes, rows = _read_sets(data, needs_test_set)
+    check_disk(stays.parent, outcomes.height)
+    schema = protocol.description
+    is_descriptor = pl.col("variable").is_in([*DESCRIPTORS, "RecordID"])
+    described = _describe(rows.filter(is_descriptor), protocol)
+    drops = {
+        "admission descriptor": is_descriptor.fill_null(False),
+        "no parameter name": pl.col("variable").is_null(),
+        "item not mapped": ~pl.col("variable").is_in([v.name for v in schema.variables]),
+        "empty value": pl.col("value").eq_missing(-1),
+        "no time": pl.col("hours").is_null(),
+        "outside the window": ~inside(WINDOW),
+    }
+    tally = {"read": rows.height}
+    for reason, dropped in drops.items():
+        tally[reason] = rows.height - (rows := rows.filter(~dropped)).height
+    cleaned, fates = clean(rows.cast({"variable": pl.Enum(schema.names)}), schema)
+    charted = cleaned.filter((pl.col("variable") != "Weight") | (pl.col("hours") > 0))["stay_id"]
+    units = {code: name for name, code in schema.static("icu_type").categories.items()}
+    outcomes.join(described, on="stay_id", how="left").with_columns(
+        subject_id="stay_id",  # the challenge gives no patient id
+        care_unit=pl.col("icu_type").replace_strict(units, default="unknown"),
+        charting_system=pl.lit(None, pl.String),
+        keep_charted=pl.col("stay_id").is_in(charted.unique().implode()),
+    ).sort("stay_id").write_parquet(stays)
+    cleaned.write_parquet(events)
+    letters = ", ".join(outcomes["set"].unique().sort())
+    write_json(facts, {"release": f"PhysioNet 2012, sets {letters}", "deaths": {}})
+    write_json(scanned, {"stay files": tally | {"kept": rows.height}})
+    write_json(counts, fates)
+
+
+def _read_sets(data: Path, needs_test_set: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
+    found = {path.name.lower(): path for path in find_challenge_files(data)}
+    problems: list[str] = []
+    sets = {}
+    for letter in CHALLENGE_SETS:
+        records = found.get(f"set-{letter}.tar.gz") or found.get(f"set-{letter}")
+        labels = found.get(f"outcomes-{letter}.txt")
+        if records and labels:
+            sets[letter] = records, labels
+        elif records or labels:
+            absent = f"Outcomes-{letter}.txt" if records else f"set-{letter}.tar.gz"
+            problems.append(f"{data} has {(records or labels)} but no {absent}. Put it there.")
+    if not found:
+        problems.append(f"{data} has no set-a.tar.gz and Outcomes-a.txt. Check the setting data.")
+    elif needs_test_set and "c" not in sets:
+        problems.append(
+            f"{data} has no set c, the official test set. Add set-c.tar.gz and Outcomes-c.txt, "
+            "or pass split=hash to draw a test set from the other sets."
+        )
+    raise_all(problems)
+    read = []
+    for letter, (records, labels) in sets.items():
+        with collecting(problems):
+            for path in (labels, records):
+                verify_listed(data, path)
+            read.append(_read_set(letter, records, labels))
+    raise_all(problems)
+    outcomes, rows = (pl.concat(frames) for frames in zip(*read, strict=True))
+    check_key(outcomes["stay_id"], data)
+    return outcomes, rows
+
+
+def _read_set(letter: str, records: Path, labels: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
+    outcomes = read_table(labels, OUTCOMES)
+    check_key(outcomes["recordid"], labels)
+    if not outcomes["in-hospital_death"].is_in([0, 1]).fill_null(False).all():
+        raise InputError(f"{labels} has an In-hospital_death that is not 0 or 1. Fetch it again.")
+    with naming_damage(records):
+        texts = {int(name): text.decode("utf-8-sig") for name, text in _stay_files(records)}
+    if strays := set(texts) ^ set(outcomes["recordid"]):
+        raise InputError(
+            f"{len(strays):,} stays are in only one of {records} and {labels}. Fetch both again."
+        )
+    lines = (
+        pl.DataFrame({"stay_id": list(texts), "line": list(texts.values())})
+        .with_columns(pl.col("line").str.split("\n").list.slice(1))
+        .explode("line")
+        .with_columns(pl.col("line").str.strip_chars())
+        .filter(pl.col("line") != "")
+    )
+    if (lines["line"].str.count_matches(",", literal=True) != 2).any():
+        raise InputError(f"{records} has a line that is not Time,Parameter,Value. Fetch it again.")
+    time, name, value = (pl.col("line").str.splitn(",", 3).struct[i] for i in range(3))
+    hour, minute = (time.str.splitn(":", 2).struct[i].cast(float, strict=False) for i in range(2))
+    rows = lines.lazy().select(
+        "stay_id",
+        hours=hour + minute / 60,
+        variable=name.replace("", None),
+        value=value.cast(float, strict=False).fill_nan(None),
+    )
+    log.info(f"{records.name}: {lines.height:,} rows of {len(texts):,} stays read")
+    return outcomes.select(
+        stay_id="recordid",
+        mortality=pl.col("in-hospital_death").cast(pl.Int8),
+        set=pl.lit(letter),
+        held_out=letter == "c",
+    ), rows.collect()
+
+
+def _stay_files(records: Path) -> Iterator[tuple[str, bytes]]:
+    """Yield the id and content of each <RecordID>.txt in an archive or a folder."""
+    if records.is_dir():
+        yield from ((p.stem, p.read_bytes()) for p in records.glob("*.txt") if p.stem.isdecimal())
+        return
+    with open_bytes(records) as stream:  # read to the end, where gzip keeps its checksum
+        content = io.BytesIO(stream.read())
+    try:
+        with tarfile.open(fileobj=content) as archive:
+            for member in archive:
+                if (stem := Path(member.name).stem).isdecimal() and member.isfile():
+                    yield stem, (archive.extractfile(member) or io.BytesIO()).read()
+    except tarfile.TarError:
+        raise InputError(f"{records} is not a whole tar archive. Fetch it again.") from None
+
+
+def _describe(rows: pl.DataFrame, protocol: Protocol) -> pl.DataFrame:
+    """Return each stay's descriptors; -1 and implausible values are unknown."""
+    values = {
+        name: pl.col("value").filter(pl.col("variable") == raw).max()
+        for raw, name in DESCRIPTORS.items()
+    }
+    for static in protocol.description.charted_statics:
+        if static.limits:
+            value = values[static.name]
+            plausible = pl.when(value.is_between(*static.limits)).then(value)
+            values[static.name] = (
+                plausible.clip(upper_bound=static.cap) if static.cap else plausible
+            )
+    return (
+        rows.group_by("stay_id")
+        .agg(**values)
+        .with_columns(
+            sex=(pl.col("sex").fill_null(-1) + 1).cast(pl.Int64),
+            icu_type=pl.col("icu_type").fill_null(0).clip(0).cast(pl.Int64),
+        )
+    )

@@ -1,0 +1,36 @@
+"""What every table, figure and page says about where its numbers come from."""
+
+from protodoctor.variables import Record
+
+SMALLEST_COUNT = 10  # that a shareable file may show from a credentialed source
+
+
+class Stamp(Record):
+    source: str
+    title: str
+    credit: str
+    credentialed: bool
+    preset: str
+    split: str
+    release: str | None = None
+
+    @property
+    def warning(self) -> str:
+        """Why these results must not be quoted, if they must not."""
+        if self.source == "simulated":
+            return "SIMULATED DATA: these results say nothing about real patients."
+        if self.release and self.release.endswith("demo"):
+            return "DEMO DATA: 100 patients are too few for any score to mean something."
+        if self.preset == "quick":
+            return "QUICK PRESET: the models are undertrained."
+        return ""
+
+    @property
+    def line(self) -> str:
+        origin = f"Source: {self.release or self.title}. Preset: {self.preset}."
+        return f"{self.warning} {origin} Split: {self.split}.".strip()
+
+    def count(self, number: int) -> str:
+        """Format a number of stays or patients for a shareable file."""
+        hidden = self.credentialed and number < SMALLEST_COUNT
+        return f"<{SMALLEST_COUNT}" if hidden else f"{number:,}"

@@ -1,0 +1,1 @@
+"""Models of window summaries, and the GAM study."""

@@ -1,0 +1,25 @@
+"""Fit one model of the window summaries on a stored cohort, save it, and predict the test stays."""
+
+from pathlib import Path
+
+from pydantic import validate_call
+
+from protodoctor.features.cohort import StoredCohort
+from protodoctor.features.saved import Card, Recipe, write_predictions
+from protodoctor.files import resolve
+from protodoctor.ranking import auroc
+from protodoctor.tabular.model import Rows, TabularModel, design
+
+
+def train(cohort: Path, recipe: Recipe, source: str, folder: Path, predictions: Path) -> None:
+    stored = StoredCohort(cohort.parent)
+    card = Card.begin(recipe, source, stored)
+    features, train_rows, val_rows = design(stored), stored.rows("train"), stored.rows("val")
+    training, validation = (Rows(features[r], stored.labels[r]) for r in (train_rows, val_rows))
+    fit = validate_call(resolve(recipe.code), config={"arbitrary_types_allowed": True})
+    fitted = fit(training, validation, recipe.seed, **recipe.settings)
+    model = TabularModel(card, fitted.arrays)
+    area = auroc(validation.labels, model.risks(stored, val_rows))
+    card.fitted = fitted.chosen | {"validation_auroc": area}
+    model.save(folder)
+    write_predictions(card, stored, predictions, risk=model.risks(stored, stored.rows("test")))

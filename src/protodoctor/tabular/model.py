@@ -1,0 +1,55 @@
+"""Models of the window summaries, and how they are stored without pickle."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from protodoctor.features.cohort import Cohort
+from protodoctor.features.saved import WEIGHTS, Card
+from protodoctor.features.scaling import encode_statics
+from protodoctor.files import resolve
+
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Rows:
+    features: np.ndarray  # stay, feature; NaN where a value is missing
+    labels: np.ndarray
+
+
+@dataclass(frozen=True)
+class Fitted:
+    arrays: Arrays  # what the `logits` function of the model's module needs
+    chosen: dict[str, Any]  # on the validation stays
+
+
+def design(cohort: Cohort) -> np.ndarray:
+    """Return the window summaries, then the static values."""
+    return np.hstack([cohort.summaries, encode_statics(cohort.stays, cohort.schema)])
+
+
+def log_loss(labels: np.ndarray, logits: np.ndarray) -> float:
+    return float(np.mean(np.logaddexp(0, logits) - labels * logits))
+
+
+@dataclass(frozen=True)
+class TabularModel:
+    card: Card
+    arrays: Arrays
+
+    def risks(self, cohort: Cohort, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        logits = resolve(self.card.recipe.code.split(":")[0] + ":logits")
+        values = logits(self.arrays, design(cohort)[rows]).astype(np.float64)
+        return np.asarray(np.exp(-np.logaddexp(0, -values)))
+
+    def save(self, folder: Path) -> None:
+        self.card.write(folder)
+        (folder / WEIGHTS).write_bytes(save(self.arrays))
+
+    @classmethod
+    def load(cls, folder: Path, card: Card) -> Self:
+        return cls(card, load_file(folder / WEIGHTS))

@@ -1,0 +1,1 @@
+"""What the Snakefile needs: settings, job calls and rerun digests."""

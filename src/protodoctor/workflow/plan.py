@@ -1,0 +1,144 @@
+"""The files and jobs that a run's settings call for."""
+
+import hashlib
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from protodoctor.files import read_config
+from protodoctor.sources.catalog import load_source
+from protodoctor.sources.locate import SPLIT_LISTS, find_challenge_files, find_table, parts
+from protodoctor.workflow.calls import Loaded, call
+from protodoctor.workflow.settings import Settings
+
+# Shorter windows are cut from the cohort of this one, as the ProtoDoctor paper's 24 h table is.
+BENCHMARK_HOURS = 48
+
+
+class Run(NamedTuple):
+    protocol: str
+    hours: int
+    model: str
+    seed: int
+
+
+class Plan:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.source = load_source(settings.source)
+        self.models = read_config("models")
+        self.restricted = f"{settings.out}/restricted"
+        self.work = f"{self.restricted}/work"
+        self.shareable = f"{settings.out}/shareable"
+        self.logs = f"{settings.out}/logs"
+        self.data = settings.data or f"{self.restricted}/raw/{settings.source}"
+        self.longest_window = self.shortest_stay(max(settings.hours))
+        self.loaded_source = Loaded("sources.catalog:load_source", settings.source)
+        self.items = Loaded("sources.catalog:load_items", settings.source)
+        self.statics = Loaded("sources.catalog:load_statics", self.source.variables)
+        self.runs = [
+            Run(protocol, hours, model, seed)
+            for protocol in settings.protocols
+            for hours, model, seed in product(
+                settings.hours, self._models(protocol), settings.seeds
+            )
+        ]
+
+    def _models(self, protocol: str) -> list[str]:
+        if self.settings.models:
+            return [name for name in self.models if name in self.settings.models]
+        everything = protocol == self.source.protocols[0]
+        return [name for name, entry in self.models.items() if everything or entry.get("applied")]
+
+    @property
+    def stamp(self) -> dict[str, Any]:
+        settings = self.settings
+        split = f"hash, seed {settings.split_seed}" if settings.split == "hash" else settings.split
+        facts = self.source.model_dump(include={"title", "credit", "credentialed"})
+        return facts | {"source": settings.source, "preset": settings.preset, "split": split}
+
+    @property
+    def _uses_lists(self) -> bool:
+        return self.settings.split == "official" and bool(self.source.tables)
+
+    @property
+    def downloads(self) -> dict[str, Any]:
+        wanted = ["split_lists"] if self._uses_lists and not self.settings.split_lists else []
+        wanted += [] if self.settings.data else [self.settings.source]
+        return {name: entry for name, entry in read_config("downloads").items() if name in wanted}
+
+    def downloaded(self, name: str) -> list[str]:
+        files = self.downloads[name]["files"]
+        return [f"{self.restricted}/raw/{name}/{Path(file).name}" for file in files]
+
+    @property
+    def split_lists(self) -> list[str]:
+        folder = self.settings.split_lists or f"{self.restricted}/raw/split_lists"
+        return [f"{folder}/{name}" for name in SPLIT_LISTS] if self._uses_lists else []
+
+    def raw_files(self, table: str | None = None) -> list[str]:
+        """Return the files of one event table, or those that the first rule reads whole."""
+        if not self.settings.data:
+            name = self.settings.source
+            return self.downloaded(name) if name in self.downloads else [self.data]
+        folder, source = Path(self.data), self.source
+        names = [table] if table else [n for n in source.tables if n not in source.event_tables]
+        found = [path for name in names for path in find_table(folder, name)]
+        found = found if source.tables else find_challenge_files(folder)
+        return [str(path) for path in [*found, *folder.glob("SHA256SUMS.txt")]]
+
+    def fingerprint(self, table: str | None = None) -> str:
+        """Hash sizes and last bytes, which catches a file replaced by one with an older date."""
+        digest = hashlib.sha256()
+        for path in self.raw_files(table) if self.settings.data else []:
+            for part in parts(Path(path)):
+                with part.open("rb") as file:
+                    digest.update(str(size := file.seek(0, 2)).encode())
+                    file.seek(max(0, size - 65536))
+                    digest.update(file.read())
+        return digest.hexdigest()[:16]
+
+    def scanned(self, ending: str) -> list[str]:
+        tables = self.source.event_tables or ["records"]
+        return [f"{self.work}/scanned/{table}.{ending}" for table in tables]
+
+    def protocol(self, name: str) -> Loaded:
+        return Loaded("sources.catalog:load_protocol", self.source.variables, name)
+
+    @staticmethod
+    def shortest_stay(hours: int | str) -> int:
+        return max(int(hours), BENCHMARK_HOURS)
+
+    def cohorts(self, file: str) -> list[str]:
+        grid = product(self.settings.protocols, self.settings.hours)
+        return [f"{self.restricted}/{protocol}/{hours}h/{file}" for protocol, hours in grid]
+
+    def is_network(self, model: str) -> bool:
+        return bool(self.models[model]["code"].startswith("networks."))
+
+    def training_call(self, model: str, seed: str) -> str:
+        code = self.models[model]["code"]
+        values = self.models[model]["settings"] | self.settings.tuning.get(model, {})
+        extra = {}
+        if self.is_network(model):
+            values["epochs"] = self.settings.epochs or values["epochs"]
+            extra["device"] = self.settings.device
+        return call(
+            f"{code.split('.')[0]}.job:train",
+            uses=[code.split(":")[0]],
+            recipe={"name": model, "code": code, "seed": seed, "settings": values},
+            source=self.settings.source,
+            **extra,
+        )
+
+    def model_folder(self, run: Run) -> str:
+        return f"{self.restricted}/{run.protocol}/{run.hours}h/models/{run.model}/seed{run.seed}"
+
+    @property
+    def model_folders(self) -> list[str]:
+        return [self.model_folder(run) for run in self.runs]
+
+    @property
+    def predictions(self) -> list[str]:
+        pattern = "{}/predictions/{}/{}h/{}/seed{}.parquet"
+        return [pattern.format(self.work, *run) for run in self.runs]

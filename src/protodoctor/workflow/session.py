@@ -1,0 +1,70 @@
+"""What happens once around a Snakemake run: limits, the private folder and the last words."""
+
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from protodoctor.errors import InputError
+from protodoctor.workflow.job import ERROR_MARK
+from protodoctor.workflow.plan import Plan
+from protodoctor.workflow.settings import resolve_settings
+
+MEMORY_SHARE = 0.8
+
+
+class Session:
+    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        try:
+            self.plan = Plan(resolve_settings(config))
+        except InputError as error:
+            sys.exit(f"{ERROR_MARK}{error}")
+        self.started = time.time()
+        self.targets = set(workflow.dag_settings.targets if workflow.dag_settings else ())
+        if workflow.dag_settings:
+            # Outputs appear whole or not at all, so a killed job can always be run again.
+            workflow.dag_settings.force_incomplete = True
+        if workflow.exec_mode.name == "DEFAULT" and workflow.resource_settings.nodes is None:
+            _fit_machine(workflow)
+
+    def start(self) -> None:
+        restricted = Path(self.plan.restricted)
+        restricted.mkdir(parents=True, exist_ok=True)
+        restricted.chmod(0o700)
+        (restricted / ".gitignore").write_text("*\n", encoding="utf-8")
+
+    def finish(self) -> None:
+        plan = self.plan
+        if not self.targets or "all" in self.targets:
+            places = {
+                "Report, with single patients": f"{plan.restricted}/report.html",
+                "Report to share": f"{plan.shareable}/report.html",
+            }
+        else:
+            places = {"Data report": f"{plan.shareable}/data.html"}
+            places |= (
+                {"Scores": f"{plan.shareable}/metrics.csv"} if "neural" in self.targets else {}
+            )
+        for what, path in places.items():
+            if Path(path).exists():
+                print(f"{what}: {path}", file=sys.stderr)
+
+    def fail(self) -> None:
+        """Repeat the jobs' own messages, which Snakemake's account has pushed off the screen."""
+        logs = [p for p in Path(self.plan.logs).rglob("*.log") if p.stat().st_mtime >= self.started]
+        messages = {path.read_text(encoding="utf-8").partition(ERROR_MARK)[2] for path in logs}
+        for message in sorted(messages - {""}):
+            print(f"\n{ERROR_MARK}{message}", file=sys.stderr)
+
+
+def _fit_machine(workflow: Any) -> None:
+    """Hold a local run to this machine's processors and memory, whatever --cores says."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    if (cores := workflow.resource_settings.cores) and usable:
+        workflow.global_resources["_cores"] = min(cores, usable)
+    if "mem_mb" not in workflow.global_resources:
+        memory = int(psutil.virtual_memory().total * MEMORY_SHARE / 1e6)
+        workflow.global_resources["mem_mb"] = memory
