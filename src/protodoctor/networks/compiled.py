@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
-from protodoctor.networks import dense_kernels, recurrent_kernels
+from protodoctor.networks import dense_kernels, pooling_kernels, recurrent_kernels
 from protodoctor.networks.layout import LANES
 
 
@@ -20,9 +20,10 @@ def _whole_lanes(tensor: Tensor) -> Tensor:
 
 
 def _scratch(cell: int, hours: int, units: int) -> list[Tensor]:
-    gates = torch.empty(hours, cell * units, LANES)
-    hidden = torch.empty_like(gates) if cell == recurrent_kernels.GRU else gates
-    return [gates, hidden, *torch.zeros(2, hours + 1, units, LANES)]
+    # A spare column keeps the rows from competing for the same few cache sets.
+    gates, hidden = torch.empty(2, hours, cell * units + 1, LANES)[:, :, :-1]
+    states = torch.zeros(2, hours + 1, units + 1, LANES)[:, :, :-1]
+    return [gates, hidden if cell == recurrent_kernels.GRU else gates, *states]
 
 
 class Recur(Function):
@@ -85,3 +86,26 @@ class Attend(Function):
         inputs = [query, key, value, keep, context.scale, *scratch, _whole_lanes(d_out)]
         _launch(dense_kernels.attend_backward, *inputs, *gradients)
         return None, None, *gradients
+
+
+class Pool(Function):
+    @staticmethod
+    def forward(context: Any, *inputs: Tensor) -> Tensor:
+        states, *weights = (tensor.contiguous() for tensor in inputs)
+        context.save_for_backward(states, *weights)
+        blocks, hours, channels, units, _ = states.shape
+        scratch = torch.empty(hours, weights[0].shape[2], LANES), torch.empty(1, hours, LANES)
+        out = torch.empty(blocks, channels, 1, units, LANES)
+        _launch(pooling_kernels.forward, states, *weights, *scratch, out)
+        return out.squeeze(2)
+
+    @staticmethod
+    def backward(context: Any, d_out: Tensor) -> Any:
+        states, *weights = context.saved_tensors
+        hours, width = weights[2].shape[1:]
+        shapes = (hours, width), (1, hours), (1, hours), (1, width)
+        scratch = [torch.empty(*shape, LANES) for shape in shapes]
+        gradients = torch.empty_like(states), *map(torch.zeros_like, weights)
+        d_out = d_out.unsqueeze(2).contiguous()
+        _launch(pooling_kernels.backward, states, *weights, *scratch, d_out, *gradients)
+        return gradients

@@ -11,7 +11,7 @@ from protodoctor.networks.ops import (
     Linear,
     attend,
     is_compiled,
-    linear,
+    pool,
     uniform,
 )
 
@@ -46,13 +46,10 @@ class ConCare(Network):
 
     def summarise_columns(self, x: Tensor) -> Tensor:
         """Map (block, hour, column, lane) to a token per column: (block, column, width, lane)."""
-        states = self.recurrent(x).transpose(1, 2)
         of_last, of_own, of_age = self.hour_key.split([WIDTH, WIDTH, 1], dim=1)
         hours_ago = torch.arange(x.shape[1] - 1, -1, -1, dtype=x.dtype, device=x.device)
-        keys = linear(states, of_own) + linear(states[:, :, -1:], of_last)
-        keys = (keys + (hours_ago[:, None] * of_age)[..., None]).tanh()
-        query = self.hour_query[..., None].expand(len(x), -1, -1, -1, x.shape[-1])
-        return attend(query, keys, states).squeeze(2)
+        offset = hours_ago[:, None] * of_age
+        return pool(self.recurrent(x), of_own, of_last, offset, self.hour_query)
 
     def contextualise(self, x: Tensor, demographics: Tensor) -> tuple[Tensor, Tensor]:
         """Return each stay's summary (block, width, lane) and the heads' joined outputs."""

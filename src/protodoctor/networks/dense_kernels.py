@@ -2,19 +2,14 @@
 
 from typing import Any
 
-from protodoctor.networks.lanes import (
+from protodoctor.networks.lane_math import (
     add_rows,
-    at_least,
-    exp,
     fill_rows,
-    flip,
-    get,
-    inlined,
-    kernel,
     product,
-    put,
-    spread,
+    softmax_rows,
+    unwind_softmax,
 )
+from protodoctor.networks.lanes import flip, get, inlined, kernel, put
 
 _T = "f4[:,:,:,:,:]"
 _M = "f4[:,:,::1]"
@@ -47,24 +42,14 @@ def linear_backward(x: Any, weight: Any, d_out: Any, dx: Any, d_weight: Any, d_b
 def _attention(weights: Any, query: Any, key: Any, scale: float) -> None:
     """Set each row of `weights` to the softmax of its query's scaled scores."""
     product(weights, query, flip(key), False)
-    for i in range(weights.shape[0]):
-        top, total = get(weights, i, 0), spread(0.0)
-        for j in range(weights.shape[1]):
-            top = at_least(top, get(weights, i, j))
-        for j in range(weights.shape[1]):
-            share = exp((get(weights, i, j) - top) * scale)
-            put(weights, i, j, share, False)
-            total += share
-        inverse = 1 / total
-        for j in range(weights.shape[1]):
-            put(weights, i, j, get(weights, i, j) * inverse, False)
+    softmax_rows(weights, scale)
 
 
 @inlined
 def _multiply(out: Any, a: Any, b: Any) -> None:
     for i in range(out.shape[0]):
         for j in range(out.shape[1]):
-            put(out, i, j, get(a, i, j) * get(b, i, j), False)
+            put(out, i, j, get(a, i, j) * get(b, i, j))
 
 
 @kernel(f"void({_T}, {_T}, {_T}, {_T}, f4, {_M}, {_T})")
@@ -92,18 +77,7 @@ def attend_backward(
             product(d_scores, gradient, flip(value[block, group]), False)
             if keep.size:
                 _multiply(d_scores, d_scores, keep[block, group])
-            for i in range(weights.shape[0]):
-                mean = spread(0.0)
-                for j in range(weights.shape[1]):
-                    mean += get(weights, i, j) * get(d_scores, i, j)
-                for j in range(weights.shape[1]):
-                    put(
-                        d_scores,
-                        i,
-                        j,
-                        get(weights, i, j) * (get(d_scores, i, j) - mean) * scale,
-                        False,
-                    )
+            unwind_softmax(d_scores, weights, scale)
             if keep.size:
                 _multiply(weights, weights, keep[block, group])
             product(d_value[block, group], flip(weights), gradient, False)

@@ -19,8 +19,7 @@ class Encoder(nn.Module):
         self.width = variables * TOKEN
         self.first = ChannelwiseRecurrent("lstm", shape.widths, UNITS, directions=2)
         self.second = ChannelwiseRecurrent("lstm", [TOKEN] * variables, UNITS, directions=2)
-        self.hour_query = Linear(self.width, KEY)
-        self.hour_key = Linear(self.width, KEY, bias=False)  # a softmax ignores a key's bias
+        self.hour_maps = Linear(self.width, 2 * KEY, bias=False)  # queries, then keys
         self.variable_query = Linear(TOKEN, TOKEN)  # a map of the keys would fold into this one
         self.dropout = Dropout(0.5)
 
@@ -32,8 +31,9 @@ class Encoder(nn.Module):
     def forward(self, grid: Tensor, last_only: bool = False) -> Tensor:
         """Return (block, hour, width, lane), for every hour or for the last alone."""
         joined = self.recur(grid).unsqueeze(1)
-        asking = joined[:, :, -1:] if last_only else joined
-        mixed = attend(self.hour_query(asking), self.hour_key(joined), joined, KEY**-0.5)
+        query, key = self.hour_maps(joined).chunk(2, dim=3)
+        query, asking = (query[:, :, -1:], joined[:, :, -1:]) if last_only else (query, joined)
+        mixed = attend(query, key, joined, KEY**-0.5)
         tokens = self.dropout(mixed, onto=asking).squeeze(1).unflatten(2, (-1, TOKEN))
         mixed = attend(self.variable_query(tokens), tokens, tokens, TOKEN**-0.5)
         return self.dropout(mixed, onto=tokens).flatten(2, 3)

@@ -11,7 +11,7 @@ from protodoctor.features.saved import Card, Recipe, write_predictions
 from protodoctor.features.scaling import Scaler, encode_statics, numeric_columns, numeric_statics
 from protodoctor.networks.checkpoint import Checkpoint
 from protodoctor.networks.model import NetworkModel
-from protodoctor.networks.training import Schedule, fit, seed_epoch
+from protodoctor.networks.training import Schedule, fit, seed_epoch, tune_process
 from protodoctor.progress import log
 
 
@@ -32,7 +32,7 @@ def train(
         "grid": Scaler.fit(stored.grid[train_rows], numeric_columns(stored.schema)),
         "statics": Scaler.fit(statics, numeric_statics(stored.schema)),
     }
-    torch.set_flush_denormal(True)  # fading gradients would otherwise slow many processors
+    tune_process()
     seed_epoch(recipe.seed, 0)
     model = NetworkModel(card, choose_device(device))
     training = model.stays(stored, train_rows)

@@ -20,7 +20,8 @@ from protodoctor.networks.layout import LANES
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
-_OWN_DIGEST = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:8]
+_SHARED_CODE = Path(__file__).read_bytes() + Path(__file__).with_name("lane_math.py").read_bytes()
+_DIGEST = hashlib.sha256(_SHARED_CODE).hexdigest()[:8]
 
 # Kernels allocate nothing, so they need no reference counts.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
@@ -32,7 +33,7 @@ def kernel(signature: str) -> Callable[[Any], Any]:
 
     def compile_(function: Any) -> Any:
         # The cache notices edits to the function's own file only.
-        function.__qualname__ += f"_{LANES}_{_OWN_DIGEST}"
+        function.__qualname__ += f"_{LANES}_{_DIGEST}"
         return numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(function)
 
     return compile_
@@ -97,13 +98,34 @@ def spread(typing: Any, number: Any) -> Any:
     return _vector(number), lambda context, builder, _, v: _spread(context, builder, v[0], number)
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind = signature.args[0]
-    array = context.make_array(kind)(context, builder, values[0])
-    index = [context.cast(builder, values[n], signature.args[n], types.intp) for n in (1, 2)]
-    index += [context.get_constant(types.intp, 0)] * (kind.ndim - 2)
-    pointer = cgutils.get_item_pointer(context, builder, kind, array, index)
-    return builder.bitcast(pointer, _FLOATS.as_pointer()) if kind.ndim == 3 else pointer
+class _Matrix:
+    """Emits the loads and stores of one matrix argument."""
+
+    def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
+        self.context, self.builder, self.kind = context, builder, kind
+        self.array = context.make_array(kind)(context, builder, value)
+
+    def _address(self, row: Any, column: Any) -> Any:
+        index = [row, column, row.type(0)][: self.kind.ndim]
+        pointer = cgutils.get_item_pointer(self.context, self.builder, self.kind, self.array, index)
+        return self.builder.bitcast(pointer, _FLOATS.as_pointer()) if len(index) == 3 else pointer
+
+    def load(self, row: Any, column: Any) -> Any:
+        value = self.builder.load(self._address(row, column), align=4)
+        return _spread(
+            self.context, self.builder, value, _vector if self.kind.ndim == 3 else types.float32
+        )
+
+    def store(self, row: Any, column: Any, value: Any, add: bool) -> None:
+        builder, pointer = self.builder, self._address(row, column)
+        if self.kind.ndim == 2:
+            shape = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _FLOATS])
+            name = f"llvm.vector.reduce.fadd.v{LANES}f32"
+            total = cgutils.get_or_insert_function(builder.module, shape, name)
+            value = builder.call(total, [ir.FloatType()(-0.0), value], fastmath=["reassoc"])
+        builder.store(
+            builder.fadd(builder.load(pointer, align=4), value) if add else value, pointer, align=4
+        )
 
 
 @intrinsic
@@ -111,31 +133,60 @@ def get(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Return an entry: each stay's own, or a weight in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        value = builder.load(_address(context, builder, signature, values), align=4)
-        return value if matrix.ndim == 3 else _spread(context, builder, value, types.float32)
+        return _Matrix(context, builder, matrix, values[0]).load(*values[1:])
 
-    return _vector(matrix, row, column), generate
+    return _vector(matrix, types.intp, types.intp), generate
 
 
-@intrinsic
-def put(typing: Any, matrix: Any, row: Any, column: Any, value: Any, add: Any) -> Any:
-    """Set an entry, or `add` to it. A weight's entry takes the sum over the lanes."""
+def _writer(add: bool) -> Any:
+    @intrinsic
+    def write(typing: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            _Matrix(context, builder, matrix, values[0]).store(values[1], values[2], values[3], add)
+            return context.get_dummy_value()
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer, new = _address(context, builder, signature, values), values[3]
-        if matrix.ndim == 2:
-            shape = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _FLOATS])
-            name = f"llvm.vector.reduce.fadd.v{LANES}f32"
-            total = cgutils.get_or_insert_function(builder.module, shape, name)
-            new = builder.call(total, [ir.FloatType()(-0.0), new], fastmath=["reassoc"])
-        with builder.if_else(values[4]) as (adding, setting):
-            with adding:
-                builder.store(builder.fadd(builder.load(pointer, align=4), new), pointer, align=4)
-            with setting:
-                builder.store(new, pointer, align=4)
-        return context.get_dummy_value()
+        return types.void(matrix, types.intp, types.intp, value), generate
 
-    return types.void(matrix, row, column, value, types.boolean), generate
+    return write
+
+
+# Set an entry, or add to it. A weight's entry takes the sum over the lanes.
+put, add_to = _writer(add=False), _writer(add=True)
+
+
+def tile(rows: int, columns: int) -> Any:
+    """Return a function that sets, or adds to, c[i:, j:] a tile of a @ b, summed in registers."""
+
+    @intrinsic
+    def multiply(typing: Any, c: Any, a: Any, b: Any, i: Any, j: Any, add: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            out, left, right = (
+                _Matrix(context, builder, *m) for m in zip((c, a, b), values[:3], strict=True)
+            )
+            down = [builder.add(values[3], values[3].type(n)) for n in range(rows)]
+            across = [builder.add(values[4], values[4].type(n)) for n in range(columns)]
+            zero = _FLOATS([0.0] * LANES)
+            sums = [[cgutils.alloca_once_value(builder, zero) for _ in down] for _ in across]
+            with cgutils.for_range(builder, builder.extract_value(left.array.shape, 1)) as loop:
+                factors = [left.load(row, loop.index) for row in down]
+                for column, own in zip(across, sums, strict=True):
+                    entry = right.load(loop.index, column)
+                    for factor, total in zip(factors, own, strict=True):
+                        term = builder.fmul(factor, entry, flags=["contract"])
+                        builder.store(
+                            builder.fadd(builder.load(total), term, flags=["contract"]), total
+                        )
+            with builder.if_else(values[5]) as branches:
+                for adding, branch in zip((True, False), branches, strict=True):
+                    with branch:
+                        for n, row in enumerate(down):
+                            for column, own in zip(across, sums, strict=True):
+                                out.store(row, column, builder.load(own[n]), adding)
+            return context.get_dummy_value()
+
+        return types.void(c, a, b, types.intp, types.intp, types.boolean), generate
+
+    return multiply
 
 
 @intrinsic
@@ -154,78 +205,13 @@ def flip(typing: Any, matrix: Any) -> Any:
 
 
 @intrinsic
-def _two_to_the(typing: Any, whole: Any) -> Any:
-    """Return 2**n for whole numbers n in [-126, 127], by writing the exponent's bits."""
+def times_two_to(typing: Any, value: Any, shifted: Any) -> Any:
+    """Return value * 2**n, where the lowest bits of `shifted` are the small whole number n."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        biased = builder.add(builder.fptosi(values[0], _INTEGERS), _INTEGERS([127] * LANES))
-        return builder.bitcast(builder.shl(biased, _INTEGERS([23] * LANES)), _FLOATS)
+        bits, whole = (builder.bitcast(vector, _INTEGERS) for vector in values)
+        return builder.bitcast(
+            builder.add(bits, builder.shl(whole, _INTEGERS([23] * LANES))), _FLOATS
+        )
 
-    return _vector(whole), generate
-
-
-@inlined
-def exp(x: Any) -> Any:
-    """Return e**x to single precision, with x held to [-60, 60]."""
-    power = at_most(at_least(x, -60.0), 60.0) * 1.4426950408889634
-    whole = (power + 12582912.0) - 12582912.0  # 1.5 * 2**23 rounds the fraction away
-    r = (power - whole) * 0.6931471805599453
-    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
-    return series * _two_to_the(whole)
-
-
-@inlined
-def tanh(x: Any) -> Any:
-    return 1 - 2 / (exp(x + x) + 1)
-
-
-@inlined
-def sigmoid(x: Any) -> Any:
-    return 1 / (exp(0 - x) + 1)
-
-
-@inlined
-def product(c: Any, a: Any, b: Any, add: bool) -> None:
-    """Set c to a @ b in every lane, or `add` that to it.
-
-    Eight columns are summed side by side, in registers. Past the last column the sums repeat
-    that column and are not stored.
-    """
-    last = c.shape[1] - 1
-    for j in range(0, last + 1, 8):
-        j1, j2, j3, j4 = min(j + 1, last), min(j + 2, last), min(j + 3, last), min(j + 4, last)
-        j5, j6, j7 = min(j + 5, last), min(j + 6, last), min(j + 7, last)
-        for i in range(c.shape[0]):
-            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = spread(0.0)
-            for k in range(a.shape[1]):
-                factor = get(a, i, k)
-                s0 += factor * get(b, k, j)
-                s1 += factor * get(b, k, j1)
-                s2 += factor * get(b, k, j2)
-                s3 += factor * get(b, k, j3)
-                s4 += factor * get(b, k, j4)
-                s5 += factor * get(b, k, j5)
-                s6 += factor * get(b, k, j6)
-                s7 += factor * get(b, k, j7)
-            sums = (s0, s1, s2, s3, s4, s5, s6, s7)
-            for n in range(8):
-                if j + n <= last:
-                    put(c, i, j + n, sums[n], add)
-
-
-@inlined
-def fill_rows(matrix: Any, row: Any) -> None:
-    """Set every row of `matrix` to the one row of `row`."""
-    for i in range(matrix.shape[0]):
-        for j in range(matrix.shape[1]):
-            put(matrix, i, j, get(row, 0, j), False)
-
-
-@inlined
-def add_rows(row: Any, matrix: Any) -> None:
-    """Add the sum of the rows of `matrix` to the one row of `row`."""
-    for j in range(matrix.shape[1]):
-        total = spread(0.0)
-        for i in range(matrix.shape[0]):
-            total += get(matrix, i, j)
-        put(row, 0, j, total, True)
+    return _vector(value, shifted), generate

@@ -84,6 +84,16 @@ def attend(query: Tensor, key: Tensor, value: Tensor, scale: float = 1, drop: fl
     return run(scale, keep, query, key, value)
 
 
+def pool(states: Tensor, of_own: Tensor, of_last: Tensor, offset: Tensor, query: Tensor) -> Tensor:
+    """Average (block, hour, channel, unit, lane) over its hours, to (block, channel, unit, lane).
+
+    Hour t's share is the softmax of query . tanh(h_t @ of_own + h_last @ of_last + offset_t).
+    Each weight has the channel as its first axis.
+    """
+    run = compiled.Pool.apply if is_compiled(states) else portable.pool
+    return run(states, of_own, of_last, offset, query)
+
+
 def dropout_mask(shape: Sequence[int], rate: float, like: Tensor) -> Tensor:
     """Return zeros and 1 / (1 - rate), with the rate rounded to 256ths.
 

@@ -1,4 +1,4 @@
-"""The same three operations as compiled.py in plain tensor algebra, for a GPU."""
+"""The same operations as compiled.py in plain tensor algebra, for a GPU."""
 
 import torch
 from torch import Tensor
@@ -47,3 +47,10 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 def attend(scale: float, keep: Tensor | None, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     weights = (torch.einsum("bgqil,bgkil->bgqkl", query, key) * scale).softmax(dim=3)
     return torch.einsum("bgqkl,bgkil->bgqil", weights if keep is None else weights * keep, value)
+
+
+def pool(states: Tensor, of_own: Tensor, of_last: Tensor, offset: Tensor, query: Tensor) -> Tensor:
+    h = states.transpose(1, 2)
+    keys = linear(h, of_own, offset) + linear(h[:, :, -1:], of_last, offset.new_zeros(()))
+    asking = query[..., None].expand(len(h), -1, -1, -1, h.shape[-1])
+    return attend(1, None, asking, keys.tanh(), h).squeeze(2)

@@ -26,8 +26,8 @@ def cosines(vectors: Tensor, prototypes: Tensor) -> Tensor:
 
 def hourly_cosines(encoded: Tensor, prototypes: Tensor) -> Tensor:
     """Map (block, hour, width, lane) to (block, hour, prototype, lane)."""
-    lengths = torch.linalg.vecdot(encoded, encoded, dim=2).clamp_min(1e-12).unsqueeze(2)
-    return linear(encoded, normalize(prototypes, dim=1).T) * lengths.rsqrt()
+    squared = linear(encoded.square(), torch.ones_like(prototypes[:1].T))
+    return linear(encoded, normalize(prototypes, dim=1).T) * squared.clamp_min(1e-12).rsqrt()
 
 
 def squared_distances(a: Tensor, b: Tensor) -> Tensor:

@@ -6,19 +6,8 @@ again instead of reading its gates from memory. Gates are in PyTorch's order.
 
 from typing import Any
 
-from protodoctor.networks.lanes import (
-    add_rows,
-    fill_rows,
-    flip,
-    get,
-    inlined,
-    kernel,
-    product,
-    put,
-    sigmoid,
-    spread,
-    tanh,
-)
+from protodoctor.networks.lane_math import add_rows, fill_rows, product, row_product, sigmoid, tanh
+from protodoctor.networks.lanes import flip, get, inlined, kernel, put, spread
 
 PLAIN, GRU, LSTM = 1, 3, 4  # a cell is known by its number of gates
 
@@ -26,7 +15,7 @@ PLAIN, GRU, LSTM = 1, 3, 4  # a cell is known by its number of gates
 _WEIGHTS = "f4[:,:,::1], f4[:,:,:,::1], f4[:,:,:,::1], f4[:,:,:,::1]"
 _INPUTS = f"i8, f4[:,:,:,::1], i8[::1], {_WEIGHTS}"
 _STATES = "f4[:,:,:,:,:,::1]"  # block, hour, channel, direction, unit, lane
-_SCRATCH = "f4[:,:,::1], f4[:,:,::1], f4[:,:,::1], f4[:,:,::1]"
+_SCRATCH = "f4[:,:,:], f4[:,:,:], f4[:,:,:], f4[:,:,:]"
 
 
 @inlined
@@ -39,26 +28,26 @@ def _run(cell: int, x: Any, w_in: Any, w_rec: Any, b_in: Any, b_rec: Any, scratc
     if cell == GRU:
         fill_rows(hidden, b_rec)
     for t in range(x.shape[0]):
-        product(hidden[t : t + 1], h[t : t + 1], w_rec, True)
+        row_product(hidden[t : t + 1], h[t : t + 1], w_rec, True)
         if cell == LSTM:
             for j in range(4 * n):
                 z = get(gates, t, j)
-                put(gates, t, j, tanh(z) if 2 * n <= j < 3 * n else sigmoid(z), False)
+                put(gates, t, j, tanh(z) if 2 * n <= j < 3 * n else sigmoid(z))
             for j in range(n):
                 fresh = get(gates, t, j) * get(gates, t, 2 * n + j)
                 state = get(gates, t, n + j) * get(c, t, j) + fresh
-                put(c, t + 1, j, state, False)
-                put(h, t + 1, j, get(gates, t, 3 * n + j) * tanh(state), False)
+                put(c, t + 1, j, state)
+                put(h, t + 1, j, get(gates, t, 3 * n + j) * tanh(state))
         elif cell == GRU:
             for j in range(2 * n):
-                put(gates, t, j, sigmoid(get(gates, t, j) + get(hidden, t, j)), False)
+                put(gates, t, j, sigmoid(get(gates, t, j) + get(hidden, t, j)))
             for j in range(n):
                 new = tanh(get(gates, t, 2 * n + j) + get(gates, t, j) * get(hidden, t, 2 * n + j))
-                put(gates, t, 2 * n + j, new, False)
-                put(h, t + 1, j, new + get(gates, t, n + j) * (get(h, t, j) - new), False)
+                put(gates, t, 2 * n + j, new)
+                put(h, t + 1, j, new + get(gates, t, n + j) * (get(h, t, j) - new))
         else:
             for j in range(n):
-                put(h, t + 1, j, tanh(get(gates, t, j)), False)
+                put(h, t + 1, j, tanh(get(gates, t, j)))
 
 
 @inlined
@@ -68,8 +57,8 @@ def _unwind(cell: int, d_out: Any, w_rec: Any, scratch: Any, carry: Any) -> None
     hours, n = gates.shape[0], h.shape[1]
     skipped = hours - d_out.shape[0]
     for j in range(n):  # row 0 carries the gradient of h, row 1 that of c
-        put(carry, 0, j, spread(0.0), False)
-        put(carry, 1, j, spread(0.0), False)
+        put(carry, 0, j, spread(0.0))
+        put(carry, 1, j, spread(0.0))
     for t in range(hours - 1, -1, -1):
         for j in range(n):
             dh = get(carry, 0, j)
@@ -80,25 +69,25 @@ def _unwind(cell: int, d_out: Any, w_rec: Any, scratch: Any, carry: Any) -> None
                 g, o = get(gates, t, 2 * n + j), get(gates, t, 3 * n + j)
                 squashed = tanh(get(c, t + 1, j))
                 dc = get(carry, 1, j) + dh * o * (1 - squashed * squashed)
-                put(gates, t, j, dc * g * i * (1 - i), False)
-                put(gates, t, n + j, dc * get(c, t, j) * f * (1 - f), False)
-                put(gates, t, 2 * n + j, dc * i * (1 - g * g), False)
-                put(gates, t, 3 * n + j, dh * squashed * o * (1 - o), False)
-                put(carry, 1, j, dc * f, False)
+                put(gates, t, j, dc * g * i * (1 - i))
+                put(gates, t, n + j, dc * get(c, t, j) * f * (1 - f))
+                put(gates, t, 2 * n + j, dc * i * (1 - g * g))
+                put(gates, t, 3 * n + j, dh * squashed * o * (1 - o))
+                put(carry, 1, j, dc * f)
             elif cell == GRU:
                 r, z, new = get(gates, t, j), get(gates, t, n + j), get(gates, t, 2 * n + j)
                 d_new = dh * (1 - z) * (1 - new * new)
                 dr = d_new * get(hidden, t, 2 * n + j) * r * (1 - r)
                 dz = dh * (get(h, t, j) - new) * z * (1 - z)
                 for share in (gates, hidden):
-                    put(share, t, j, dr, False)
-                    put(share, t, n + j, dz, False)
-                put(gates, t, 2 * n + j, d_new, False)
-                put(hidden, t, 2 * n + j, d_new * r, False)
-                put(carry, 0, j, dh * z, False)
+                    put(share, t, j, dr)
+                    put(share, t, n + j, dz)
+                put(gates, t, 2 * n + j, d_new)
+                put(hidden, t, 2 * n + j, d_new * r)
+                put(carry, 0, j, dh * z)
             else:
-                put(gates, t, j, dh * (1 - get(h, t + 1, j) * get(h, t + 1, j)), False)
-        product(carry[:1], hidden[t : t + 1], flip(w_rec), cell == GRU)
+                put(gates, t, j, dh * (1 - get(h, t + 1, j) * get(h, t + 1, j)))
+        row_product(carry[:1], hidden[t : t + 1], flip(w_rec), cell == GRU)
 
 
 @kernel(f"void({_INPUTS}, {_SCRATCH}, {_STATES})")
@@ -118,7 +107,7 @@ def forward(
                 target = out[block, ::step, k, d]
                 for t in range(kept):
                     for j in range(units):
-                        put(target, t, j, get(h, len(h) - kept + t, j), False)
+                        put(target, t, j, get(h, len(h) - kept + t, j))
 
 
 @kernel(f"void({_INPUTS}, {_SCRATCH}, f4[:,:,::1], {_STATES}, f4[:,:,:,::1], {_WEIGHTS})")

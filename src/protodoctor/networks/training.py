@@ -1,5 +1,7 @@
 """The one training loop. It never receives the test stays."""
 
+import ctypes
+import platform
 import time
 from typing import Literal
 
@@ -24,6 +26,17 @@ class Schedule(Record):
     monitor: Literal["loss", "auroc"]
     batch_size: int = Field(ge=1)
     learning_rate: float = Field(gt=0)
+
+
+def tune_process() -> None:
+    """Set up a process whose only work is to train."""
+    torch.set_flush_denormal(True)  # fading gradients would otherwise slow many processors
+    if platform.libc_ver()[0] == "glibc":
+        # Keep freed tensors' memory. Mapping it afresh at every step costs a third of the time.
+        trim_threshold, mmap_limit = -1, -4
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 2**31 - 1)
+        libc.mallopt(mmap_limit, 0)
 
 
 def seed_epoch(seed: int, epoch: int) -> None:

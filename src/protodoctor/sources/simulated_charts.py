@@ -81,7 +81,9 @@ def _signal(
 ) -> pl.DataFrame:
     signal = world["signals"][variable.code]
     row, hours = _schedule(stays, signal["every"])
-    shifts = {name: c["shifts"].get(variable.code, 0) for name, c in world["courses"].items()}
+    shifts = {
+        name: float(c["shifts"].get(variable.code, 0)) for name, c in world["courses"].items()
+    }
     shift = stays["course"].replace_strict(shifts, return_dtype=pl.Float64) * stays["severity"]
     level = signal["mean"] + signal["between"] * stays[f"level_{variable.code}"].to_numpy()
     value = level[row] + shift.to_numpy()[row] * np.minimum(0.3 + hours * 0.7 / 24, 1)

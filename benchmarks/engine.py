@@ -1,0 +1,87 @@
+"""Time the networks against the plain formulation, side by side, on one core.
+
+python benchmarks/engine.py
+"""
+
+import statistics
+import time
+
+import plain_networks as plain
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from protodoctor.features.grid import channel_columns
+from protodoctor.networks.adam import Adam
+from protodoctor.networks.aicare import AICare
+from protodoctor.networks.base import Shape, Stays
+from protodoctor.networks.concare import ConCare
+from protodoctor.networks.protodoctor import ProtoDoctor
+from protodoctor.networks.training import step, tune_process
+from protodoctor.sources.catalog import load_protocol
+
+HOURS, STATICS = 48, 12
+
+
+def shape_of(variables, protocol):
+    return Shape(channel_columns(load_protocol(variables, protocol).description), STATICS, 10_000)
+
+
+def batch_of(shape, stays):
+    grid, statics = torch.randn(stays, HOURS, shape.columns), torch.randn(stays, STATICS)
+    return Stays(grid, statics, (torch.rand(stays) < 0.14).float(), torch.arange(stays))
+
+
+def race(work, ours, theirs, rounds):
+    """Alternate the two, so that both meet the same machine, and print their medians."""
+    times = {ours: [], theirs: []}
+    for _ in range(rounds):
+        for function, seconds in times.items():
+            function()  # warms the caches that the other has just used
+            started = time.perf_counter()
+            function()
+            seconds.append(time.perf_counter() - started)
+    fast, slow = (1000 * statistics.median(seconds) for seconds in times.values())
+    print(f"| {work} | {slow:.1f} ms | {fast:.1f} ms | {slow / fast:.1f}x |", flush=True)
+
+
+def plain_step(network, optimiser, batch):
+    logits, penalty = network(batch.grid, batch.statics)
+    optimiser.zero_grad()
+    (binary_cross_entropy_with_logits(logits, batch.labels) + penalty).backward()
+    optimiser.step()
+
+
+def race_steps(work, ours, theirs, batch, rounds):
+    fast, slow = Adam(ours, 1e-3), torch.optim.Adam(theirs.parameters())
+    race(work, lambda: step(ours, fast, batch), lambda: plain_step(theirs, slow, batch), rounds)
+
+
+def race_encoders(work, ours, theirs, grid):
+    race(
+        work,
+        lambda: ours(grid).square().sum().backward(),
+        lambda: theirs(grid).square().sum().backward(),
+        15,
+    )
+
+
+def main():
+    torch.set_num_threads(1)
+    tune_process()
+    print("| Work | Plain | Ours | Ratio |\n|---|---|---|---|")
+    mimic, challenge = shape_of("mimic", "benchmark"), shape_of("physionet2012", "corrected")
+    for shape in (mimic, challenge):
+        ours, batch = ProtoDoctor(shape, 50, 20, True, True), batch_of(shape, 32)
+        theirs, size = plain.ProtoDoctor(ours), f"{len(shape.channels)} channels"
+        race_encoders(
+            f"Encoder's LSTMs, {size}", ours.encoder.recur, theirs.encoder.recur, batch.grid
+        )
+        race_encoders(f"Encoder with attention, {size}", ours.encoder, theirs.encoder, batch.grid)
+        race_steps(f"ProtoDoctor step, {size}", ours, theirs, batch, 15)
+    batch = batch_of(mimic, 256)
+    for ours, kind in ((ConCare(mimic, 33), plain.ConCare), (AICare(mimic), plain.AICare)):
+        race_steps(f"{kind.__name__} step, 76 channels", ours, kind(ours), batch, 3)
+
+
+if __name__ == "__main__":
+    main()
