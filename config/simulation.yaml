@@ -13,10 +13,10 @@ older_from: 65 # years
 older_logit: 0.6
 # Added to the logit inside the named group and subtracted outside it, times `interaction`.
 interactions:
-  - {course: shock, group: older, logit: 1.5}
-  - {course: respiratory failure, group: male, logit: 1.5}
+  - {course: shock, group: older, logit: 2.5}
+  - {course: respiratory failure, group: male, logit: 2.5}
 # The logit rises with the square of a patient's usual level, in sd from the mean.
-u_shape: {variable: GLU, logit: 0.45}
+u_shape: {variable: GLU, logit: 0.3}
 
 # `between` is the sd among patients, `within` among one patient's measurements; `every` is in
 # hours. Items are [id, unit] by charting system, and labs go to LABEVENTS.

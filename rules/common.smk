@@ -7,6 +7,7 @@ session = Session(workflow, config)
 plan = session.plan
 settings = plan.settings
 RESTRICTED, WORK, SHAREABLE, LOGS = plan.restricted, plan.work, plan.shareable, plan.logs
+FACTS = f"{WORK}/source.json"
 COHORT = RESTRICTED + "/{protocol}/{hours}h"
 
 

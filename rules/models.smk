@@ -24,6 +24,7 @@ rule train_model:
         lambda w: [] if plan.is_network(w.model) else rules.summarise_windows.output,
         rules.extract_cohort.output.stays,
         cohort=rules.extract_cohort.output.cohort,
+        facts=FACTS,
     output:
         folder=directory(COHORT + "/models/{model}/seed{seed}"),
         predictions=f"{WORK}/predictions/{RUN}.parquet",
@@ -41,9 +42,9 @@ rule train_model:
 rule score_models:
     """Gather the test predictions, score them, and bootstrap the differences between models."""
     input:
-        plan.model_folders,
+        plan.model_folders(),
         runs=plan.predictions,
-        facts=f"{WORK}/source.json",
+        facts=FACTS,
     output:
         predictions=f"{RESTRICTED}/predictions.parquet",
         metrics=f"{SHAREABLE}/metrics.csv",

@@ -46,7 +46,7 @@ if plan.source.tables:
             lists=plan.split_lists,
         output:
             stays=f"{WORK}/stays.parquet",
-            facts=f"{WORK}/source.json",
+            facts=FACTS,
         log:
             f"{LOGS}/check_tables.log",
         params:
@@ -116,7 +116,7 @@ else:
             plan.raw_files(),
         output:
             stays=f"{WORK}/stays.parquet",
-            facts=f"{WORK}/source.json",
+            facts=FACTS,
             events=f"{WORK}/corrected/events.parquet",
             counts=f"{WORK}/corrected/counts.json",
             scanned=plan.scanned("json")[0],

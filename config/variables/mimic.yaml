@@ -42,6 +42,7 @@ variables:
     above: high oxygen need
     items: [189, 727, 3420, 3422, 223835]
     benchmark:
+      typical: [0, 1]
       convert: [{unless_unit: torr, divide: 100}]
     corrected:
       add_items: [190]
@@ -230,6 +231,7 @@ variables:
     unit: °C
     normal: 36.6
     limits: [20, 45]
+    typical: [0, 45]
     healthy: [36, 38]
     below: low temperature
     above: fever

@@ -13,10 +13,15 @@ PIPELINE = PACKAGE / "pipeline" if (PACKAGE / "pipeline").is_dir() else PACKAGE.
 CONFIG = PIPELINE / "config"
 
 
+def read_config_text(file: str) -> str:
+    return (CONFIG / file).read_text(encoding="utf-8")
+
+
 def read_config(name: str) -> Any:
     """Return the content of config/<name>.yaml."""
-    text = (CONFIG / f"{name}.yaml").read_text(encoding="utf-8")
-    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    return yaml.load(
+        read_config_text(f"{name}.yaml"), getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    )
 
 
 def read_json(path: Path) -> Any:

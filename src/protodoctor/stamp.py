@@ -1,5 +1,9 @@
 """What every table, figure and page says about where its numbers come from."""
 
+from pathlib import Path
+from typing import Self
+
+from protodoctor.files import read_json
 from protodoctor.variables import Record
 
 SMALLEST_COUNT = 10  # that a shareable file may show from a credentialed source
@@ -26,9 +30,22 @@ class Stamp(Record):
         return ""
 
     @property
+    def origin(self) -> str:
+        return f"Source: {self.release or self.title}. Preset: {self.preset}. Split: {self.split}."
+
+    @property
     def line(self) -> str:
-        origin = f"Source: {self.release or self.title}. Preset: {self.preset}."
-        return f"{self.warning} {origin} Split: {self.split}.".strip()
+        return f"{self.warning} {self.origin}".strip()
+
+    def with_release(self, facts: Path) -> Self:
+        """Add the release that the first rule recognised."""
+        return self.model_copy(update={"release": read_json(facts)["release"]})
+
+    def part(self, number: int, whole: int) -> tuple[str, str]:
+        """Format a part of a whole and its share, hiding both if either side is small."""
+        if self.credentialed and min(number, whole - number) < SMALLEST_COUNT:
+            return "hidden", "hidden"
+        return f"{number:,}", f"{number / whole:.1%}" if whole else ""
 
     def count(self, number: int) -> str:
         """Format a number of stays or patients for a shareable file."""

@@ -67,6 +67,10 @@ class Static(Record):
     words: dict[str, int] = {}
     first_of: str | None = None
 
+    @property
+    def label(self) -> str:
+        return self.name.replace("_", " ").capitalize().replace("Icu", "ICU")
+
 
 class Schema(Record):
     """The variables of one source under one protocol."""

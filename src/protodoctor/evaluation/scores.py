@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from protodoctor.evaluation.bootstrap import paired_differences
-from protodoctor.files import read_json
 from protodoctor.ranking import areas
 from protodoctor.stamp import Stamp
 
@@ -26,7 +25,7 @@ def score_models(
     frames = [pl.read_parquet(path, glob=False) for path in runs]
     together = pl.concat(frames, how="diagonal")
     together.select(*RUN, "stay_id", "label", "risk").write_parquet(predictions)
-    origin = {"source": stamp.source, "release": read_json(facts)["release"]}
+    origin = {"source": stamp.source, "release": stamp.with_release(facts).release}
     origin |= {"preset": stamp.preset, "split": stamp.split}
     pl.DataFrame([score(frame) | origin for frame in frames], infer_schema_length=None).write_csv(
         metrics

@@ -46,9 +46,6 @@ class Cohort:
     def summaries(self) -> np.ndarray:
         return summarise(self.series, self.schema)
 
-    def events_of(self, stay_ids: list[int]) -> pl.DataFrame:
-        return self.events.filter(pl.col("stay_id").is_in(stay_ids))
-
     @property
     def labels(self) -> np.ndarray:
         return self.stays["mortality"].to_numpy()
@@ -70,11 +67,10 @@ class StoredCohort(Cohort):
     def events(self) -> pl.DataFrame:
         return from_file_form(pl.read_parquet(self.folder / "events.parquet"), self.schema)
 
-    def events_of(self, stay_ids: list[int]) -> pl.DataFrame:
+    def file_events(self, stay_ids: list[int]) -> pl.DataFrame:
+        """Return some stays' rows of events.parquet."""
         events = pl.scan_parquet(self.folder / "events.parquet", glob=False)
-        return from_file_form(
-            events.filter(pl.col("stay_id").is_in(stay_ids)).collect(), self.schema
-        )
+        return events.filter(pl.col("stay_id").is_in(stay_ids)).collect()
 
     @cached_property
     def grid(self) -> np.ndarray:

@@ -11,6 +11,7 @@ from protodoctor.errors import InputError
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.scaling import Scaler
 from protodoctor.sources.split import require_both_outcomes
+from protodoctor.stamp import Stamp
 from protodoctor.variables import Record, Schema
 
 FORMAT_VERSION = 1
@@ -31,7 +32,7 @@ class Card(Record):
 
     format_version: int = FORMAT_VERSION
     recipe: Recipe
-    source: str
+    stamp: Stamp  # of the run that trained it
     protocol: str
     hours: int
     training_stays: int
@@ -40,13 +41,13 @@ class Card(Record):
     fitted: dict[str, Any] = {}  # what training chose and measured
 
     @classmethod
-    def begin(cls, recipe: Recipe, source: str, cohort: StoredCohort) -> Self:
+    def begin(cls, recipe: Recipe, stamp: Stamp, cohort: StoredCohort) -> Self:
         """Describe a model that is about to be fitted, if the cohort's split allows one."""
         protocol = cohort.folder.parent.name
         require_both_outcomes(cohort.stays, f"the {protocol} cohort at {cohort.hours} h")
         return cls(
             recipe=recipe,
-            source=source,
+            stamp=stamp,
             protocol=protocol,
             hours=cohort.hours,
             training_stays=len(cohort.rows("train")),

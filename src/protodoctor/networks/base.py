@@ -64,6 +64,10 @@ class Network(nn.Module):
         """Return the ids of the stays that stand for courses."""
         return torch.empty(0, dtype=torch.int64)
 
+    def likeness(self, stays: Stays) -> Tensor:
+        """Return how much each stay, at its last hour, resembles each of those prototypes."""
+        raise NotImplementedError
+
     @torch.no_grad()
     def scan(self, stays: Stays, function: Callable[[Stays], Tensor]) -> Tensor:
         """Apply `function` batch by batch, without dropout, and join its results."""

@@ -13,19 +13,22 @@ from protodoctor.networks.checkpoint import Checkpoint
 from protodoctor.networks.model import NetworkModel
 from protodoctor.networks.training import Schedule, fit, seed_epoch, tune_process
 from protodoctor.progress import log
+from protodoctor.ranking import auroc
+from protodoctor.stamp import Stamp
 
 
 def train(
     cohort: Path,
     recipe: Recipe,
-    source: str,
+    stamp: Stamp,
+    facts: Path,
     device: str,
     digest: str,
     folder: Path,
     predictions: Path,
 ) -> None:
     stored = StoredCohort(cohort.parent)
-    card = Card.begin(recipe, source, stored)
+    card = Card.begin(recipe, stamp.with_release(facts), stored)
     train_rows, val_rows, test_rows = (stored.rows(part) for part in ("train", "val", "test"))
     statics = encode_statics(stored.stays[train_rows], stored.schema)
     card.scaling = {
@@ -63,6 +66,8 @@ def train(
         risks = {"risk": model.risks(stored, test_rows), "risk_unprojected": risks["risk"]}
         different = len(model.network.prototype_stays().unique())
         card.fitted |= {"prototypes": count, "different_stays": different}
+        projected = auroc(stored.labels[val_rows], model.risks(stored, val_rows))
+        card.fitted["validation_auroc_projected"] = projected
         capped = ", one for each training stay at most" if count == len(training) else ""
         log.info(f"{count} prototypes{capped}; they are {different} different training stays")
     model.save(folder, stored)

@@ -10,8 +10,8 @@ import torch
 from pydantic import TypeAdapter
 from safetensors.torch import load_file, save
 
-from protodoctor.features.cohort import Cohort
-from protodoctor.features.events import from_file_form, to_file_form
+from protodoctor.features.cohort import Cohort, StoredCohort
+from protodoctor.features.events import from_file_form
 from protodoctor.features.grid import channel_columns
 from protodoctor.features.saved import WEIGHTS, Card
 from protodoctor.features.scaling import encode_statics, numeric_statics
@@ -49,15 +49,14 @@ class NetworkModel:
     def risks(self, cohort: Cohort, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         return self.network.logits(self.stays(cohort, rows)).cpu().double().sigmoid().numpy()
 
-    def save(self, folder: Path, cohort: Cohort) -> None:
+    def save(self, folder: Path, cohort: StoredCohort) -> None:
         """Write the card, the weights, and the events of the stays that are prototypes."""
         self.card.write(folder)
         weights = {name: tensor.cpu() for name, tensor in self.network.state_dict().items()}
         (folder / WEIGHTS).write_bytes(save(weights))
         ids = [v for name, v in weights.items() if name.endswith("stays")]
         if ids:
-            events = cohort.events_of(torch.cat(ids).tolist())
-            to_file_form(events, cohort.schema).write_parquet(folder / PROTOTYPES)
+            cohort.file_events(torch.cat(ids).tolist()).write_parquet(folder / PROTOTYPES)
 
     @classmethod
     def load(cls, folder: Path, card: Card) -> Self:

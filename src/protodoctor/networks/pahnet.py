@@ -40,6 +40,10 @@ class PahNet(Network):
     def embed(self, stays: Stays) -> Tensor:
         return self.scan(stays, lambda batch: self.encode(batch.grid))
 
+    @torch.no_grad()
+    def likeness(self, stays: Stays) -> Tensor:
+        return (-squared_distances(self.embed(stays), self.prototypes) / self.scale).exp()
+
     def forward(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, Tensor | float]:
         distances = squared_distances(self.encode(grid), self.prototypes)
         logits = self.output((-distances / self.scale).exp()).squeeze(1)

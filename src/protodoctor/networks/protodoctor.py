@@ -58,7 +58,7 @@ class ProtoDoctor(Network):
         """Return each hour's likeness to each course: (block, hour, course, lane)."""
         return (SHARPNESS * hourly_cosines(self.encoder(grid, last_only), self.courses)).sigmoid()
 
-    def state(self, stays: Stays) -> Tensor:
+    def likeness(self, stays: Stays) -> Tensor:
         """Return the last hour's likeness to each course: (stay, course)."""
         return self.scan(stays, lambda b: from_lanes(self.states(b.grid, True)[:, 0], len(b)))
 

@@ -37,6 +37,14 @@ class ProtoryNet(Network):
         """Return squared distances: (block, hour, prototype, lane)."""
         return 2 - 2 * hourly_cosines(self.encoder(grid), self.prototypes)
 
+    def hourly_likeness(self, stays: Stays) -> Tensor:
+        """Return (stay, hour, prototype)."""
+        distances = self.scan(stays, lambda b: from_lanes(self.distances(b.grid), len(b)))
+        return (-self.sharpness * distances).exp()
+
+    def likeness(self, stays: Stays) -> Tensor:
+        return self.hourly_likeness(stays)[:, -1]
+
     def forward(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, Tensor | float]:
         distances = self.distances(grid)
         least, nearest = distances.min(dim=2, keepdim=True)
@@ -68,8 +76,16 @@ class ProtoryNet(Network):
             medoids = (alike @ member).masked_fill(member == 0, -torch.inf).argmax(dim=0)
         self.prototypes.copy_(normalize(hours[medoids], dim=1))
 
-    @torch.no_grad()
+    def after_epoch(self, epoch: int, training: Stays) -> None:
+        """Project every epoch. Done only at the end, it changes which prototype hours match."""
+        self._project_hours(training)
+
     def project(self, training: Stays) -> None:
+        self._project_hours(training)
+        self.cohorts.project(training)
+
+    @torch.no_grad()
+    def _project_hours(self, training: Stays) -> None:
         self.eval()
         least, hour = zip(
             *(from_lanes(self.distances(b.grid), len(b)).min(dim=1) for b in training.batches()),
@@ -79,7 +95,6 @@ class ProtoryNet(Network):
         self.hours.copy_(torch.cat(hour)[row, each])
         self.stays.copy_(training.ids[row])
         self.prototypes.copy_(normalize(self.embed(training[row])[each, self.hours], dim=1))
-        self.cohorts.project(training)
 
     def prototype_stays(self) -> Tensor:
         return self.stays

@@ -5,7 +5,7 @@ from typing import Literal
 from protodoctor.files import read_config
 from protodoctor.variables import Record, Schema, Static, Variable
 
-Kind = Literal["id", "number", "time", "text"]
+Kind = Literal["id", "number", "time", "text", "any"]
 
 
 class Table(Record):

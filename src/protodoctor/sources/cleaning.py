@@ -41,6 +41,11 @@ def within_limits(schema: Schema) -> pl.Expr:
     """Whether an event's value is one that the protocol keeps."""
     limits = {v.name: v.limits for v in schema.variables if schema.apply_limits}
     limits |= {s.name: s.limits for s in schema.statics if s.limits}
+    return between(limits, schema)
+
+
+def between(limits: dict[str, tuple[float, float]], schema: Schema) -> pl.Expr:
+    """Whether an event's value is inside its variable's `limits`, or has none."""
     bounds = [limits.get(name, (-float("inf"), float("inf"))) for name in schema.names]
     low, high = (pl.Series(side, dtype=pl.Float64) for side in zip(*bounds, strict=True))
     position = pl.col("variable").to_physical()

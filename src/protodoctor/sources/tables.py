@@ -108,7 +108,9 @@ def stream(path: Path, table: Table, numeric: Collection[str] = ()) -> Iterator[
                 for batch in pyarrow.csv.open_csv(
                     raw,
                     pyarrow.csv.ReadOptions(block_size=LONGEST_LINE),
-                    pyarrow.csv.ParseOptions(newlines_in_values=True),
+                    pyarrow.csv.ParseOptions(
+                        newlines_in_values=True, invalid_row_handler=_skip_if_blank
+                    ),
                     pyarrow.csv.ConvertOptions(
                         include_columns=originals,
                         column_types=types,
@@ -119,11 +121,19 @@ def stream(path: Path, table: Table, numeric: Collection[str] = ()) -> Iterator[
                     yield batch.rename_columns(names)
 
 
+def _skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
+    return "error" if row.text.strip(" \t,") else "skip"
+
+
 def to_frame(batches: list[pa.RecordBatch], path: Path, table: Table) -> pl.DataFrame:
-    """Give each column its type. An absent extra column is all null."""
-    kinds = table.columns | table.extras
+    """Join batches, and give each column its type. An absent extra column is all null."""
     frames = [pl.DataFrame(pa.Table.from_batches([batch])) for batch in batches]
     frame = pl.concat(frames, how="vertical_relaxed", rechunk=True) if frames else pl.DataFrame()
+    return with_types(frame, path, table)
+
+
+def with_types(frame: pl.DataFrame, path: Path | str, table: Table) -> pl.DataFrame:
+    kinds = table.columns | table.extras
     empty = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
     return pl.DataFrame(
         [_typed(frame.get_column(n, default=empty).alias(n), k, path) for n, k in kinds.items()]
@@ -136,9 +146,11 @@ def read_table(path: Path, table: Table) -> pl.DataFrame:
     return frame.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
-def _typed(column: pl.Series, kind: Kind, path: Path) -> pl.Series:
+def _typed(column: pl.Series, kind: Kind, path: Path | str) -> pl.Series:
     if column.dtype.is_float():
         column = column.fill_nan(None)
+    if kind == "any":
+        return column
     if kind == "text":
         text = column.cast(pl.String)
         return text.set(text == "", None)

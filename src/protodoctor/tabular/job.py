@@ -8,12 +8,15 @@ from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.saved import Card, Recipe, write_predictions
 from protodoctor.files import resolve
 from protodoctor.ranking import auroc
+from protodoctor.stamp import Stamp
 from protodoctor.tabular.model import Rows, TabularModel, design
 
 
-def train(cohort: Path, recipe: Recipe, source: str, folder: Path, predictions: Path) -> None:
+def train(
+    cohort: Path, recipe: Recipe, stamp: Stamp, facts: Path, folder: Path, predictions: Path
+) -> None:
     stored = StoredCohort(cohort.parent)
-    card = Card.begin(recipe, source, stored)
+    card = Card.begin(recipe, stamp.with_release(facts), stored)
     features, train_rows, val_rows = design(stored), stored.rows("train"), stored.rows("val")
     training, validation = (Rows(features[r], stored.labels[r]) for r in (train_rows, val_rows))
     fit = validate_call(resolve(recipe.code), config={"arbitrary_types_allowed": True})

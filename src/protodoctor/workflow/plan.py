@@ -127,16 +127,28 @@ class Plan:
             f"{code.split('.')[0]}.job:train",
             uses=[code.split(":")[0]],
             recipe={"name": model, "code": code, "seed": seed, "settings": values},
-            source=self.settings.source,
+            stamp=self.stamp,
             **extra,
         )
 
     def model_folder(self, run: Run) -> str:
         return f"{self.restricted}/{run.protocol}/{run.hours}h/models/{run.model}/seed{run.seed}"
 
-    @property
-    def model_folders(self) -> list[str]:
-        return [self.model_folder(run) for run in self.runs]
+    def model_folders(self, hours: int | None = None) -> list[str]:
+        return [self.model_folder(run) for run in self.runs if hours in (None, run.hours)]
+
+    def explained(self, model: str) -> list[str]:
+        """Return a model's folders, by seed, at the longest window and `corrected` if it ran so."""
+        runs = [r for r in self.runs if (r.model, r.hours) == (model, max(self.settings.hours))]
+        corrected = [run for run in runs if run.protocol == "corrected"]
+        return [self.model_folder(run) for run in sorted(corrected or runs)]
+
+    def tables(self, *names: str) -> list[str]:
+        return [f"{self.shareable}/tables/{n}.{e}" for n in names for e in ("csv", "md", "tex")]
+
+    @staticmethod
+    def figures(tree: str, *names: str) -> list[str]:
+        return [f"{tree}/figures/{name}.{ending}" for name in names for ending in ("png", "pdf")]
 
     @property
     def predictions(self) -> list[str]:

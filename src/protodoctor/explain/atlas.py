@@ -1,0 +1,72 @@
+"""Which training stays belong to each of a model's courses and cohorts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from protodoctor.explain.decomposition import Parts, Weights, decompose
+from protodoctor.explain.describe import describe_course, late_levels
+from protodoctor.features.cohort import StoredCohort
+from protodoctor.features.saved import Card
+from protodoctor.networks.model import NetworkModel
+from protodoctor.networks.protodoctor import ProtoDoctor
+
+
+@dataclass(frozen=True)
+class Survey:
+    """One seed's view of some stays of its own cohort."""
+
+    weights: Weights
+    parts: Parts
+    cohort_stays: np.ndarray
+
+    @classmethod
+    def of(cls, folder: Path, cohort: StoredCohort, rows: np.ndarray) -> "Survey":
+        model = NetworkModel.load(folder, Card.read(folder))
+        network = model.network
+        assert isinstance(network, ProtoDoctor)
+        parts = decompose(network, model.stays(cohort, rows))
+        return cls(Weights.of(network), parts, network.cohorts.stays.numpy())
+
+    @property
+    def nearest(self) -> np.ndarray:
+        return np.asarray(self.parts.strengths.argmax(axis=1))
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """A prototype and the training stays nearest to it, as rows of the cohort."""
+
+    id: int
+    stay_id: int
+    rows: np.ndarray
+    description: str  # of the neighbours' medians, so of no single patient
+
+
+def courses(survey: Survey, cohort: StoredCohort, rows: np.ndarray) -> list[Neighbourhood]:
+    """Return the courses, deadliest first. `survey` is of the training stays, at `rows`."""
+    found = []
+    for k, (number, stay) in enumerate(
+        zip(survey.weights.course_ids, survey.weights.course_stays, strict=True)
+    ):
+        own = rows[survey.nearest == k]
+        words = (
+            describe_course(late_levels(cohort.grid[own], cohort.schema), cohort.schema)
+            if len(own)
+            else ""
+        )
+        found.append(Neighbourhood(int(number), int(stay), own, words))
+    return _deadliest_first(found, cohort)
+
+
+def cohorts(survey: Survey, cohort: StoredCohort, rows: np.ndarray) -> list[Neighbourhood]:
+    found = [
+        Neighbourhood(int(c), int(survey.cohort_stays[c]), rows[survey.parts.cohort == c], "")
+        for c in np.unique(survey.parts.cohort)
+    ]
+    return _deadliest_first(found, cohort)
+
+
+def _deadliest_first(found: list[Neighbourhood], cohort: StoredCohort) -> list[Neighbourhood]:
+    return sorted(found, key=lambda n: -cohort.labels[n.rows].sum() / max(1, len(n.rows)))

@@ -1,0 +1,137 @@
+"""One stay's explanation."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from protodoctor.errors import InputError
+from protodoctor.evaluation.predict import load_model
+from protodoctor.explain.decomposition import Weights, decompose
+from protodoctor.explain.describe import describe_course, describe_patient, late_levels
+from protodoctor.features.cohort import Cohort
+from protodoctor.features.saved import Card
+from protodoctor.features.screening import Screen
+from protodoctor.networks.model import NetworkModel, read_prototypes
+from protodoctor.networks.protodoctor import ProtoDoctor
+from protodoctor.sources.user_events import Events
+from protodoctor.variables import Record
+
+NOTICE = "This is a research tool and not a medical device."
+_INSTEAD = {
+    "protorynet": "a run draws its hourly prototypes in Figure B2 and audits them in the report",
+    "pahnet": "prototypes.parquet in its folder holds its prototype stays, which the report audits",
+    "lr": "its weights file holds one coefficient for each window summary",
+    "ebm": "its weights file holds one step function for each window summary",
+}
+
+
+class Share(Record):
+    """A prototype's part in one prediction. `stay_id` is the training stay that it is."""
+
+    id: int
+    stay_id: int
+    contribution: float  # to the logit
+    description: str
+    training_stays: int  # that are nearest to it
+    training_deaths: int
+
+
+class CourseShare(Share):
+    strength: float
+
+
+class Explanation(Record):
+    """baseline + cohort.contribution + the courses' contributions = logit(risk)."""
+
+    stay_id: int
+    risk: float
+    risk_unadjusted: float  # without the course-by-cohort adjustment
+    baseline: float
+    cohort: Share
+    courses: list[CourseShare]  # the largest contribution first
+    notice: str = NOTICE
+
+    @property
+    def best_match(self) -> CourseShare:
+        return max(self.courses, key=lambda course: course.strength)
+
+
+@dataclass(frozen=True)
+class Case:
+    """An explanation, with the stays that its figure draws."""
+
+    explanation: Explanation
+    card: Card
+    patient: Cohort
+    prototypes: Cohort
+
+
+def logistic(logit: float) -> float:
+    return math.exp(-float(np.logaddexp(0, -logit)))
+
+
+def row_of(cohort: Cohort, stay_id: int) -> int:
+    return int(np.searchsorted(cohort.stays["stay_id"].to_numpy(), stay_id))
+
+
+def study_case(folder: Path, events: Events, stay: int | None) -> Case:
+    """Explain `stay`, or the only stay of `events`."""
+    model = load_model(folder)
+    if not isinstance(model, NetworkModel) or not isinstance(model.network, ProtoDoctor):
+        name = model.card.recipe.name
+        raise InputError(
+            f"{folder} holds {name}, whose risk does not split into courses. It offers "
+            f"`protodoctor predict`, and {_INSTEAD.get(name, 'no explanation')}. "
+            "To explain a stay, name a protodoctor model."
+        )
+    screen = Screen(events, model.card.description, model.card.hours, stay)
+    if screen.counts.height > 1:
+        raise InputError(f"{screen.file.name} holds several stays. Choose one with --stay ID.")
+    cohorts, stay = list(screen), screen.counts["stay_id"][0]
+    if not cohorts:
+        raise InputError(f"Stay {stay} gets no risk: {screen.reasons.get(stay, screen.unmeasured)}")
+    prototypes = read_prototypes(folder, model.card)
+    explanation = _explain(model, model.network, cohorts[0], prototypes)
+    return Case(explanation, model.card, cohorts[0], prototypes)
+
+
+def _explain(
+    model: NetworkModel, network: ProtoDoctor, patient: Cohort, prototypes: Cohort
+) -> Explanation:
+    schema, weights = patient.schema, Weights.of(network)
+    parts, levels = decompose(network, model.stays(patient)), late_levels(prototypes.grid, schema)
+    courses = [
+        CourseShare(
+            id=weights.course_ids[k],
+            stay_id=stay,
+            strength=parts.strengths[0, k],
+            contribution=parts.course_shares[0, k],
+            description=describe_course(levels[[row_of(prototypes, stay)]], schema),
+            training_stays=weights.cases[k].sum(),
+            training_deaths=weights.cases[k, :, 1].sum(),
+        )
+        for k, stay in enumerate(weights.course_stays)
+    ]
+    c = int(parts.cohort[0])
+    stay = int(network.cohorts.stays[c])
+    statics = prototypes.stays.row(by_predicate=pl.col("stay_id") == stay, named=True)
+    cohort = Share(
+        id=c,
+        stay_id=stay,
+        contribution=parts.cohort_share[0],
+        description=", ".join(f"{k}: {v}" for k, v in describe_patient(statics, schema).items()),
+        training_stays=weights.cases[:, c].sum(),
+        training_deaths=weights.cases[:, c, 1].sum(),
+    )
+    logit = weights.baseline + cohort.contribution + parts.course_shares.sum()
+    return Explanation(
+        stay_id=patient.stays["stay_id"][0],
+        risk=model.risks(patient)[0],
+        risk_unadjusted=logistic(logit - parts.adjustment[0]),
+        baseline=weights.baseline,
+        cohort=cohort,
+        courses=sorted(courses, key=lambda course: -abs(course.contribution)),
+    )

@@ -1,0 +1,131 @@
+"""The data report: what was read, what was dropped and why, and who is in each cohort."""
+
+from pathlib import Path
+from typing import Any
+
+from protodoctor.files import read_json
+from protodoctor.report.blocks import Section, Table
+from protodoctor.report.pages import write_stamped
+from protodoctor.sources.window import FILTERS
+from protodoctor.stamp import SMALLEST_COUNT, Stamp
+
+PARTS = {"train": "Training", "val": "Validation", "test": "Test"}
+Tally = dict[str, dict[str, int]]
+
+
+def write_data_report(
+    stamp: Stamp,
+    published: dict[str, int],
+    facts: Path,
+    scanned: list[Path],
+    cleaned: list[Path],
+    cohorts: list[Path],
+    tables: list[Path],
+    section: Path,
+    page: Path,
+    exact_page: Path,
+) -> None:
+    """Write the report twice: to share, with small counts hidden, and with every count."""
+    stamp = stamp.with_release(facts)
+    inputs = (
+        published if stamp.source == "mimic3" else {},
+        read_json(facts)["deaths"],
+        {name: tally for path in scanned for name, tally in read_json(path).items()},
+        {path.parent.name: read_json(path) for path in cleaned},
+        {f"{path.parent.parent.name}, {path.parent.name}": read_json(path) for path in cohorts},
+    )
+    shared = data_section(stamp, *inputs)
+    shared.write(section)
+    shared.write_tables(tables, stamp)
+    write_stamped(page, "Data report", stamp, [shared])
+    exact = data_section(stamp.model_copy(update={"credentialed": False}), *inputs)
+    write_stamped(exact_page, "Data report, with every count", stamp, [exact], private=True)
+
+
+def data_section(
+    stamp: Stamp,
+    published: dict[str, int],
+    deaths: dict[str, int],
+    scanned: Tally,
+    cleaned: dict[str, Tally],
+    cohorts: dict[str, Any],
+) -> Section:
+    blocks = [
+        _flow(cohorts, published, stamp),
+        _tally("Rows of each event table", "Table", scanned, stamp),
+        *(
+            _tally(f"Values by variable, {p}", "Variable", tally, stamp)
+            for p, tally in cleaned.items()
+        ),
+        *(_coverage(name, cohort["coverage"], stamp) for name, cohort in cohorts.items()),
+        _fingerprints(cohorts),
+    ]
+    if deaths:
+        stays = {case: {"stays": count} for case, count in deaths.items()}
+        blocks.insert(
+            1, _tally("Agreement of the death fields, in eligible stays", "Case", stays, stamp)
+        )
+    notes = [f"Release, by its tables: {stamp.release}."] if stamp.release else []
+    if stamp.credentialed:
+        notes += [] if stamp.release else ["The number of ICU stays matches no known release."]
+        notes += [f"Counts under {SMALLEST_COUNT} are hidden; restricted/data.html has them."]
+    return Section(title="Data", blocks=list(blocks), notes=notes)
+
+
+def _flow(cohorts: dict[str, Any], published: dict[str, int], stamp: Stamp) -> Table:
+    rows, seen = [], set()
+    for name, cohort in cohorts.items():
+        protocol, shortest = name.split(",")[0], cohort["shortest_stay"]
+        if (protocol, shortest) in seen:  # a shorter window of the same stays
+            continue
+        seen.add((protocol, shortest))
+        is_benchmark = (protocol, shortest) == ("benchmark", 48)
+        for step, counts in (cohort["flow"] | cohort["parts"]).items():
+            row = [
+                f"{protocol}, {shortest} h",
+                (FILTERS | PARTS)[step],
+                *map(stamp.count, counts.values()),
+            ]
+            same_split = step not in PARTS or cohort["split"]["method"] == "official"
+            expected = published.get(step) if is_benchmark and same_split else None
+            rows.append(row + [f"{expected:,}" if expected else ""] * bool(published))
+    columns = ["Cohort", "After the filter, or part", "Stays", "Patients", "Deaths"]
+    notes = ["A window under 48 hours reads the first hours of the 48 h cohort."]
+    if published:
+        columns += ["Published stays"]
+        notes += ["Published counts are for the full MIMIC-III 1.4 (Harutyunyan et al. 2019)."]
+    return Table(
+        name="cohort", title="Stays after each filter", columns=columns, rows=rows, notes=notes
+    )
+
+
+def _tally(title: str, heading: str, tally: Tally, stamp: Stamp) -> Table:
+    reasons = list(dict.fromkeys(reason for counts in tally.values() for reason in counts))
+    rows = [
+        [name, *(stamp.count(counts[r]) if r in counts else "" for r in reasons)]
+        for name, counts in tally.items()
+    ]
+    columns = [heading, *(reason.capitalize() for reason in reasons)]
+    return Table(name=title, title=title, columns=columns, rows=rows)
+
+
+def _coverage(cohort: str, by_system: Tally, stamp: Stamp) -> Table:
+    names = next(iter(by_system.values()))
+    tally = {name: {system: counts[name] for system, counts in by_system.items()} for name in names}
+    tally = {"All stays": tally.pop("stays")} | tally
+    title = f"Stays in which each variable is measured, by charting system: {cohort}"
+    return _tally(title, "Variable", tally, stamp)
+
+
+def _fingerprints(cohorts: dict[str, Any]) -> Table:
+    stages = list(next(iter(cohorts.values()))["fingerprints"])
+    return Table(
+        name="fingerprints",
+        title="Fingerprints",
+        columns=["Cohort", *(stage.capitalize() for stage in stages)],
+        rows=[[name, *cohort["fingerprints"].values()] for name, cohort in cohorts.items()],
+        notes=[
+            "Two colleagues with equal fingerprints have equal data, whatever the order and form of "
+            "their raw files. The first column that differs is where their runs part."
+        ],
+    )

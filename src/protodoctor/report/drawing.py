@@ -1,0 +1,77 @@
+"""The look that all figures share, and their files."""
+
+import base64
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from protodoctor.report.blocks import Picture
+from protodoctor.variables import Schema, Variable
+
+PATIENT, PROTOTYPE, RAISES, LOWERS, GREY = "#0b2545", "#e69f00", "#c8401e", "#0072b2", "#6b7280"
+ORGANS = ("circulatory", "respiratory", "neurological")
+STYLE = {
+    "font.size": 8.5,
+    "axes.titlesize": 8.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "savefig.dpi": 150,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,  # a dollar sign in a label stays a dollar sign
+}
+styled = mpl.rc_context(STYLE)  # type: ignore[arg-type]
+
+
+def new_figure(width: float, height: float, footnote: str) -> Figure:
+    figure = Figure(figsize=(width, height))
+    figure.text(0.01, 0.08 / height, footnote, color=GREY, fontsize=7.5)
+    return figure
+
+
+@styled
+def publish(
+    figure: Figure, title: str, paths: Iterable[Path] = (), notes: Iterable[str] = ()
+) -> Picture:
+    """Write a figure to .png and .pdf files, and return it for a page."""
+    png = io.BytesIO()
+    figure.savefig(png, format="png")
+    for path in paths:
+        if path.suffix.lower() == ".png":
+            path.write_bytes(png.getvalue())
+        else:
+            figure.savefig(path, metadata={"CreationDate": None})
+    return Picture(title=title, png=base64.b64encode(png.getvalue()).decode(), notes=list(notes))
+
+
+def named(paths: list[Path], stem: str) -> list[Path]:
+    return [path for path in paths if path.stem == stem]
+
+
+def by_organ(schema: Schema) -> dict[str, list[int]]:
+    """Return the positions of the variables that are drawn for each organ system."""
+    return {o: [k for k, v in enumerate(schema.variables) if v.organ == o] for o in ORGANS}
+
+
+def axis_title(variable: Variable) -> str:
+    return f"{variable.label} ({variable.unit})" if variable.unit else variable.label
+
+
+def mark_normal_limits(axes: Axes, variable: Variable, hours: int) -> None:
+    """Draw the upper limit of normal dashed and the lower one dotted, and set the hours."""
+    for limit, style in zip(variable.healthy, (":", "--"), strict=True):
+        if limit is not None:
+            axes.axhline(limit, color=GREY, linestyle=style, linewidth=0.9, zorder=0)
+    axes.set_xlim(0, hours + 0.5)
+    axes.set_xticks(np.linspace(0, hours, 5))
+    low, high = variable.limits
+    if high - low <= 12 and variable.organ == "neurological":  # a score: show its whole scale
+        axes.set_ylim(low - 0.08 * (high - low), high + 0.08 * (high - low))
+        axes.set_yticks(np.arange(low, high + 1, 3 if high > 6 else 1))
+    else:
+        axes.locator_params(axis="y", nbins=4)

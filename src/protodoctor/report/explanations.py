@@ -1,0 +1,156 @@
+"""A run's explanations: Figures 4, 5, 6 and B2, Table B1 and the atlas."""
+
+from pathlib import Path
+
+import numpy as np
+
+from protodoctor.explain import atlas, statements
+from protodoctor.explain.case import study_case
+from protodoctor.features.cohort import StoredCohort
+from protodoctor.features.saved import Card
+from protodoctor.networks.model import NetworkModel
+from protodoctor.report.atlas import atlas as atlas_blocks
+from protodoctor.report.blocks import Picture, Section, Table
+from protodoctor.report.case import contributions, draw_case
+from protodoctor.report.drawing import named, publish
+from protodoctor.report.weights import draw_absence, draw_interaction, draw_trajectories
+from protodoctor.stamp import SMALLEST_COUNT, Stamp
+
+# By outcome: the figure, and the quantile of that outcome's test risks at which its stay lies.
+EXAMPLES = {"died": (1, "4", 0.75), "survived": (0, "5", 0.25)}
+NO_MODEL = "Not drawn: the setting models leaves out {}."
+
+
+def cohort_of(folder: Path) -> StoredCohort:
+    return StoredCohort(folder.parents[2])
+
+
+def write_prototypes(
+    stamp: Stamp,
+    facts: Path,
+    seeds: list[Path],
+    figures: list[Path],
+    tables: list[Path],
+    shared: Path,
+    private: Path,
+) -> None:
+    """Describe the first seed's prototypes, and state what holds in all the `seeds`."""
+    stamp = stamp.with_release(facts)
+    found: list[statements.Statement] = []
+    blocks: dict[bool, list[Table | Picture]] = {False: [], True: []}
+    figure, notes = draw_absence(NO_MODEL.format("protodoctor"), stamp.line), []
+    if seeds:
+        cohort, card = cohort_of(seeds[0]), Card.read(seeds[0])
+        rows = cohort.rows("train")
+        surveys = [atlas.Survey.of(folder, cohort, rows) for folder in seeds]
+        courses, cohorts = (
+            atlas.courses(surveys[0], cohort, rows),
+            atlas.cohorts(surveys[0], cohort, rows),
+        )
+        found = statements.statements(surveys, courses, cohort)
+        blocks = {only: atlas_blocks(courses, cohorts, cohort, stamp, only) for only in blocks}
+        words = {c.id: c.description for c in courses if len(c.rows) >= SMALLEST_COUNT}
+        figure = draw_interaction(surveys[0].weights, words, stamp.line)
+        notes = [
+            f"From {card.recipe.name}, {card.protocol} protocol, {card.hours} h, seed {card.recipe.seed}. "
+            f"Its {card.fitted['prototypes']} course prototypes are {len(courses)} different training "
+            "stays; prototypes that are the same stay are merged."
+        ]
+    heat_map = publish(figure, "Figure 6. How each cohort changes each course's weight", figures)
+    section = Section(
+        title="Prototypes",
+        notes=notes,
+        blocks=[heat_map, _table_b1(found, len(seeds), stamp), *blocks[False]],
+    )
+    section.write(shared)
+    section.write_tables(tables, stamp)
+    Section(
+        title="Prototype atlas, with the stays themselves", notes=notes, blocks=blocks[True]
+    ).write(private)
+
+
+def _table_b1(found: list[statements.Statement], seeds: int, stamp: Stamp) -> Table:
+    rows = [
+        [
+            f"Among stays with {s.course}, the model associates {s.higher} with a higher risk, "
+            f"relative to {s.lower}, than it does in a typical course.",
+            f"{np.exp(min(s.effects)):.1f} to {np.exp(max(s.effects)):.1f}",
+            *(f"{stamp.part(d, n)[0]} of {n:,}" for d, n in zip(s.deaths, s.stays, strict=True)),
+        ]
+        for s in found
+    ]
+    notes = [
+        "These are associations in the model, not causes. A statement needs an odds ratio of at "
+        f"least {np.exp(statements.SMALLEST_EFFECT):.1f} in each of two or more seeds ({seeds} here), "
+        f"{statements.FEWEST_STAYS} training stays on each side, and training outcomes that show "
+        f"the same at p < {statements.FALSE_ALARMS} after Bonferroni's correction.",
+        "The paper had clinicians rate its statements. Nobody has rated these.",
+    ]
+    return Table(
+        name="protodoctor-B1",
+        title="Table B1. Courses that weigh differently for different patients",
+        columns=[
+            "Statement",
+            "Odds ratio over seeds",
+            "Deaths, first group",
+            "Deaths, second group",
+        ],
+        rows=rows,
+        notes=notes if rows else ["No statement holds.", *notes],
+    )
+
+
+def write_cases(
+    stamp: Stamp,
+    facts: Path,
+    model: list[Path],
+    protorynet: list[Path],
+    figures: list[Path],
+    section: Path,
+) -> None:
+    """Explain one test stay of each outcome. Either list of model folders may be empty."""
+    origin = stamp.with_release(facts).line
+    trajectories = draw_absence(NO_MODEL.format("protodoctor or protorynet"), origin)
+    blocks: list[Table | Picture] = []
+    stays = _choose_examples(model[0], protorynet) if model else {}
+    for fate, (_, number, quantile) in EXAMPLES.items():
+        title, paths = (
+            f"Figure {number}. A test patient who {fate}",
+            named(figures, f"protodoctor-{number}"),
+        )
+        if not model:
+            blocks.append(
+                publish(draw_absence(NO_MODEL.format("protodoctor"), origin), title, paths)
+            )
+            continue
+        case = study_case(model[0], cohort_of(model[0]).file_events([stays[fate]]), stays[fate])
+        rule = f"Of the test patients who {fate}, the one at the {quantile:.0%} point of predicted risk."
+        blocks += [
+            publish(draw_case(case, origin), title, paths, [rule]),
+            contributions(case.explanation),
+        ]
+    if model and protorynet:
+        network = NetworkModel.load(protorynet[0], Card.read(protorynet[0]))
+        trajectories = draw_trajectories(network, cohort_of(protorynet[0]), stays, origin)
+    note = "The encoder reads both ways, so each hour's match also reflects later hours."
+    title = "Figure B2. The same patients as ProtoryNet's hourly prototypes"
+    blocks.append(publish(trajectories, title, named(figures, "protodoctor-B2"), [note]))
+    Section(title="Two cases", blocks=blocks).write(section)
+
+
+def _choose_examples(folder: Path, others: list[Path]) -> dict[str, int]:
+    """Choose among the test stays that have a course to draw, and that `others` know too."""
+    cohort = cohort_of(folder)
+    ids, rows, schema = cohort.stays["stay_id"].to_numpy(), cohort.rows("test"), cohort.schema
+    vital = [schema.columns.index(f"mask->{v.name}") for v in schema.variables if v.organ]
+    rows = rows[cohort.grid[rows][..., vital].any(axis=(1, 2))]
+    for other in others:
+        rows = rows[np.isin(ids[rows], cohort_of(other).stays["stay_id"])]
+    ranked = rows[
+        np.argsort(NetworkModel.load(folder, Card.read(folder)).risks(cohort, rows), kind="stable")
+    ]
+    chosen = {}
+    for fate, (label, _, quantile) in EXAMPLES.items():
+        own = ranked[cohort.labels[ranked] == label]
+        chosen[fate] = int(ids[own[int(quantile * len(own))]])
+    return chosen
