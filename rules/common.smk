@@ -11,6 +11,11 @@ FACTS = f"{WORK}/source.json"
 COHORT = RESTRICTED + "/{protocol}/{hours}h"
 
 
+# Snakemake's record of what made each file then lives with the results. Anywhere else, a run
+# from another folder would take stale results for fresh ones.
+workdir: settings.out
+
+
 wildcard_constraints:
     protocol="[a-z]+",
     hours=r"\d+",

@@ -99,10 +99,12 @@ class ProtoDoctor(Network):
         self.course_stays.copy_(training.ids[nearest])
         self.cohorts.project(training)
         state = (SHARPNESS * cosines(embedded, self.courses)).sigmoid()
-        cohort = self.cohort(training)
-        adjustments = self.interaction if self.interaction.requires_grad else None
-        weights = self.course_weight, self.cohorts.weight, adjustments
-        refit(state, cohort, training.labels, *weights, sparsity=INTERACTION_WEIGHT)
+        member = self.cohorts(training.statics)
+        cohort = member.argmax(dim=1)
+        fits = refit(state, member, training.labels, self.interaction.requires_grad)
+        weights = self.course_weight, self.cohorts.weight, self.interaction
+        for weight, fitted in zip(weights, fits, strict=True):
+            weight.copy_(torch.from_numpy(fitted))
         self.mean_state.copy_(state.mean(dim=0))
         cell = state.argmax(dim=1), cohort, training.labels.long()
         self.cases.zero_().index_put_(cell, torch.ones_like(cohort), accumulate=True)

@@ -1,57 +1,50 @@
 """Fit ProtoDoctor's last layer again after projection has moved its prototypes."""
 
 import numpy as np
-import torch
 from torch import Tensor
 
-# A weak pull towards the trained weights. Without it, prototypes that are nearly twins get huge
-# weights of opposite sign, and a cohort with no deaths gets an endless one.
-ANCHOR = 1e-3
+# Real stays resemble each other far more than they resemble learned prototypes, so projection
+# squeezes the states. They are fitted at this sd, lest the penalties wipe out their weights.
+SPREAD = 0.25
+# Without a weak ridge, prototypes that are nearly twins get huge weights of opposite sign, and a
+# cohort with no deaths gets an endless one.
+RIDGE = 1e-3
+SPARSITY = 3e-4
 
 
 def refit(
-    state: Tensor,
-    cohort: Tensor,
-    labels: Tensor,
-    course_weight: Tensor,
-    cohort_weight: Tensor,
-    interaction: Tensor | None,
-    sparsity: float,
-) -> None:
-    """Minimise cross-entropy + sparsity * sum |interaction|, changing the weights in place."""
+    state: Tensor, member: Tensor, labels: Tensor, interacts: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Minimise cross-entropy + SPARSITY * sum |interaction|, which is zero unless it `interacts`.
+
+    `member` is one-hot (stay, cohort). Return the course weights, cohort weights and interaction.
+    """
     # Imported here, so that predicting does not pay for it.
     from scipy.optimize import minimize
     from scipy.special import expit
 
-    s, y = (tensor.double().cpu().numpy() for tensor in (state, labels))
-    courses, cohorts = len(course_weight), len(cohort_weight)
-    member = np.eye(cohorts)[cohort.cpu().numpy()]
-    # The interaction is the difference of two non-negative parts, which makes |.| smooth.
-    parts = [] if interaction is None else [interaction.relu(), (-interaction).relu()]
-    pieces = [course_weight, cohort_weight, *parts]
-    start = torch.cat([piece.flatten() for piece in pieces]).double().cpu().numpy()
-    free = courses + cohorts
+    raw, c, y = (tensor.double().cpu().numpy() for tensor in (state, member, labels))
+    mean, stretch = raw.mean(axis=0), SPREAD / np.maximum(raw.std(axis=0), 0.02)
+    s, courses, cohorts = (raw - mean) * stretch, raw.shape[1], c.shape[1]
+    free, base = courses + cohorts, np.log(y.mean() / (1 - y.mean()))
+    bound = None if interacts else 0.0
 
-    def adjustments(w: np.ndarray) -> np.ndarray:
+    def unpack(w: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        # The interaction is the difference of two non-negative parts, which makes |.| smooth.
         positive, negative = w[free:].reshape(2, courses, cohorts)
-        return np.asarray(positive - negative)
+        return w[:courses], base + w[courses:free], positive - negative
 
     def objective(w: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = s @ w[:courses] + member @ w[courses:free]
-        if parts:
-            logits += ((s @ adjustments(w)) * member).sum(axis=1)
-        residual = (expit(logits) - y) / len(y)
-        gradient = [residual @ s, residual @ member]
-        if parts:
-            slope = (s.T @ (member * residual[:, None])).ravel()
-            gradient += [sparsity + slope, sparsity - slope]
-        loss = np.mean(np.logaddexp(0, logits) - y * logits) + sparsity * w[free:].sum()
-        loss += ANCHOR / 2 * np.sum((w - start) ** 2)
-        return float(loss), np.concatenate(gradient) + ANCHOR * (w - start)
+        course, cohort, interaction = unpack(w)
+        logits = ((s @ (course[:, None] + interaction) + cohort) * c).sum(axis=1)
+        residuals = c * ((expit(logits) - y) / len(y))[:, None]
+        slopes = s.T @ residuals
+        loss = np.mean(np.logaddexp(0, logits) - y * logits) + SPARSITY * w[free:].sum()
+        gradient = np.r_[slopes.sum(axis=1), residuals.sum(axis=0), SPARSITY + slopes.ravel(), SPARSITY - slopes.ravel()]
+        return float(loss + RIDGE / 2 * w @ w), gradient + RIDGE * w
 
-    bounds = [(None if n < free else 0, None) for n in range(len(start))]
-    best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-    course_weight.copy_(torch.from_numpy(best[:courses]))
-    cohort_weight.copy_(torch.from_numpy(best[courses:free]))
-    if interaction is not None:
-        interaction.copy_(torch.from_numpy(adjustments(best)))
+    bounds = [(None, None)] * free + [(0.0, bound)] * (2 * courses * cohorts)
+    best = minimize(objective, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds)
+    course, cohort, interaction = unpack(best.x)
+    course, interaction = course * stretch, interaction * stretch[:, None]
+    return course, cohort - mean @ (course[:, None] + interaction), interaction

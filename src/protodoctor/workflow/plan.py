@@ -1,4 +1,4 @@
-"""The files and jobs that a run's settings call for."""
+"""The files and jobs that a run's settings call for. Outputs are named relative to `out`."""
 
 import hashlib
 from itertools import product
@@ -27,10 +27,10 @@ class Plan:
         self.settings = settings
         self.source = load_source(settings.source)
         self.models = read_config("models")
-        self.restricted = f"{settings.out}/restricted"
+        self.restricted = "restricted"
         self.work = f"{self.restricted}/work"
-        self.shareable = f"{settings.out}/shareable"
-        self.logs = f"{settings.out}/logs"
+        self.shareable = "shareable"
+        self.logs = "logs"
         self.data = settings.data or f"{self.restricted}/raw/{settings.source}"
         self.longest_window = self.shortest_stay(max(settings.hours))
         self.loaded_source = Loaded("sources.catalog:load_source", settings.source)

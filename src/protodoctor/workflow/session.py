@@ -50,7 +50,7 @@ class Session:
             )
         for what, path in places.items():
             if Path(path).exists():
-                print(f"{what}: {path}", file=sys.stderr)
+                print(f"{what}: {Path(path).resolve()}", file=sys.stderr)
 
     def fail(self) -> None:
         """Repeat the jobs' own messages, which Snakemake's account has pushed off the screen."""

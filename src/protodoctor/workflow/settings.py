@@ -21,7 +21,7 @@ def _as_list(value: Any) -> Any:
 
 
 def _as_folder(value: Any) -> str:
-    return str(Path(str(value)).expanduser())
+    return str(Path(str(value)).expanduser().resolve())
 
 
 Listed = (BeforeValidator(_as_list), AfterValidator(lambda items: list(dict.fromkeys(items))))
@@ -134,7 +134,7 @@ def _unusable_folders(settings: Settings) -> Iterator[str]:
         yield f"source={settings.source} needs data=FOLDER, the folder that holds its tables."
     if Path(settings.out).is_file():
         yield f"out={settings.out} is a file. Name a folder."
-    for key in ("data", "out", "split_lists"):
+    for key in ("data", "split_lists"):
         if set("{}") & set(getattr(settings, key) or ""):
             yield f"Snakemake reads the braces in {key} as a wildcard. Rename the folder."
     for name in SPLIT_LISTS if settings.split_lists else ():
