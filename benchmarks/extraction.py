@@ -80,7 +80,8 @@ def main(folder, millions):
     for protocol in ("benchmark", "corrected"):
         rows, seconds, peak = extract(data, protocol)
         print(
-            f"| {rows:,} | {protocol} | {bare:.1f} s | {seconds:.1f} s | {seconds / bare:.2f} | {peak:.1f} GiB |"
+            f"| {rows:,} | {protocol} | {bare:.1f} s | {seconds:.1f} s "
+            f"| {seconds / bare:.2f} | {peak:.1f} GiB |"
         )
 
 

@@ -60,7 +60,8 @@ def explain(options: argparse.Namespace) -> None:
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="protodoctor",
-        description="ICU mortality, explained by real patients. A research tool, not a medical device.",
+        description="ICU mortality, explained by real patients. "
+        "A research tool, not a medical device.",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     commands.add_parser("run", help="run the workflow; takes Snakemake's arguments")

@@ -35,7 +35,7 @@ def load_model(folder: Path | str) -> Model:
         model: Model = resolve(_LOADERS[card.recipe.code.split(".")[0]]).load(folder, card)
     except (OSError, SafetensorError, RuntimeError):
         raise InputError(
-            f"{folder / WEIGHTS} is missing, damaged or another model's. Copy the whole folder again."
+            f"{folder / WEIGHTS} is missing, damaged or another model's. Copy the folder again."
         ) from None
     return model
 

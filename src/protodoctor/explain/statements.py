@@ -55,11 +55,11 @@ def statements(
         members = list(large.values())
         modelled = np.array([_modelled_gaps(survey, members, a, b) for survey in surveys])
         observed = _observed_scores(members, a, b, died)
-        for course, group, gaps, z in zip(large, members, modelled.T, observed, strict=True):
+        for words, group, gaps, z in zip(large, members, modelled.T, observed, strict=True):
             sign = 1 if z > 0 else -1
             sides = (group & a, group & b)[::sign]
             stays, deaths = (tuple(int((s & only).sum()) for s in sides) for only in (True, died))
-            found = Statement(course, *names[::sign], (sign * gaps).tolist(), stays, deaths)  # type: ignore[arg-type, call-arg]
+            found = Statement(words, *names[::sign], (sign * gaps).tolist(), stays, deaths)  # type: ignore[arg-type, call-arg]
             candidates.append((abs(z), found))
     needed = NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / max(1, len(candidates)))
     kept = [s for z, s in candidates if z >= needed and min(s.effects) >= SMALLEST_EFFECT]

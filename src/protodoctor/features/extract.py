@@ -96,13 +96,13 @@ def _fingerprints(cohort: Cohort, stays: pl.DataFrame) -> dict[str, str]:
         "stays and labels": [stays["stay_id"].to_numpy(), stays["mortality"].to_numpy()],
         "split": [(stays["split"] == part).to_numpy() for part in PARTS],
         # Single precision hides last-bit differences between processors.
-        "events": [series.row, series.variable, *np.float32([series.hours, series.value])],
+        "events": [series.row, series.variable, np.array([series.hours, series.value], np.float32)],
         "hourly grid": [cohort.grid],
     }
     digests = {}
     for stage, arrays in stages.items():
         digest = hashlib.sha256()
         for array in arrays:
-            digest.update(np.ascontiguousarray(array))
+            digest.update(np.ascontiguousarray(array).data)
         digests[stage] = digest.hexdigest()[:16]
     return digests

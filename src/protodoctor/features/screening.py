@@ -45,7 +45,8 @@ class Screen:
                 yield Cohort.from_events(usable, self.schema, self.hours)
         raise_all(
             [
-                f"{self.file.name}: {odd:,} of {self._seen[name]:,} values of {self._unit_error(name)}"
+                f"{self.file.name}: {odd:,} of {self._seen[name]:,} values of "
+                + self._unit_error(name)
                 for name, odd in sorted(self._odd.items())
                 if 2 * odd > self._seen[name]
             ]

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from protodoctor.networks.base import Network, Shape, Stays
+from protodoctor.networks.baseline_head import refit_output
 from protodoctor.networks.layout import from_lanes, to_lanes
 from protodoctor.networks.ops import ChannelwiseRecurrent, Linear, attend, uniform
 from protodoctor.networks.prototypes import Cohorts, crowding, new_prototypes, squared_distances
@@ -74,6 +75,7 @@ class PahNet(Network):
     def project(self, training: Stays) -> None:
         self._project_courses(training)
         self.cohorts.project(training)
+        refit_output(self.output, self.likeness(training), self.cohorts, training)
 
     @torch.no_grad()
     def _project_courses(self, training: Stays) -> None:

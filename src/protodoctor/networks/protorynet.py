@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from protodoctor.networks.base import Network, Shape, Stays
+from protodoctor.networks.baseline_head import refit_output
 from protodoctor.networks.encoder import Encoder
 from protodoctor.networks.layout import from_lanes
 from protodoctor.networks.ops import ChannelwiseRecurrent, Dropout
@@ -45,11 +46,15 @@ class ProtoryNet(Network):
     def likeness(self, stays: Stays) -> Tensor:
         return self.hourly_likeness(stays)[:, -1]
 
-    def forward(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, Tensor | float]:
-        distances = self.distances(grid)
+    def follow(self, distances: Tensor, stays: int) -> Tensor:
+        """Return the LSTM's last state, (stay, unit), after each hour's nearest prototype."""
         least, nearest = distances.min(dim=2, keepdim=True)
         sparse = torch.zeros_like(distances).scatter(2, nearest, (-self.sharpness * least).exp())
-        final = from_lanes(self.trajectory(sparse, last_only=True).flatten(1, 3), len(grid))
+        return from_lanes(self.trajectory(sparse, last_only=True).flatten(1, 3), stays)
+
+    def forward(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, Tensor | float]:
+        distances = self.distances(grid)
+        final = self.follow(distances, len(grid))
         logits = self.output(self.dropout(final)).squeeze(1)
         logits = logits + self.cohorts(statics) @ self.cohorts.weight
         if not self.training:
@@ -76,16 +81,8 @@ class ProtoryNet(Network):
             medoids = (alike @ member).masked_fill(member == 0, -torch.inf).argmax(dim=0)
         self.prototypes.copy_(normalize(hours[medoids], dim=1))
 
-    def after_epoch(self, epoch: int, training: Stays) -> None:
-        """Project every epoch. Done only at the end, it changes which prototype hours match."""
-        self._project_hours(training)
-
-    def project(self, training: Stays) -> None:
-        self._project_hours(training)
-        self.cohorts.project(training)
-
     @torch.no_grad()
-    def _project_hours(self, training: Stays) -> None:
+    def project(self, training: Stays) -> None:
         self.eval()
         least, hour = zip(
             *(from_lanes(self.distances(b.grid), len(b)).min(dim=1) for b in training.batches()),
@@ -95,6 +92,9 @@ class ProtoryNet(Network):
         self.hours.copy_(torch.cat(hour)[row, each])
         self.stays.copy_(training.ids[row])
         self.prototypes.copy_(normalize(self.embed(training[row])[each, self.hours], dim=1))
+        self.cohorts.project(training)
+        final = self.scan(training, lambda b: self.follow(self.distances(b.grid), len(b)))
+        refit_output(self.output, final, self.cohorts, training)
 
     def prototype_stays(self) -> Tensor:
         return self.stays

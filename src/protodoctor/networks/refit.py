@@ -40,7 +40,12 @@ def refit(
         residuals = c * ((expit(logits) - y) / len(y))[:, None]
         slopes = s.T @ residuals
         loss = np.mean(np.logaddexp(0, logits) - y * logits) + SPARSITY * w[free:].sum()
-        gradient = np.r_[slopes.sum(axis=1), residuals.sum(axis=0), SPARSITY + slopes.ravel(), SPARSITY - slopes.ravel()]
+        gradient = np.r_[
+            slopes.sum(axis=1),
+            residuals.sum(axis=0),
+            SPARSITY + slopes.ravel(),
+            SPARSITY - slopes.ravel(),
+        ]
         return float(loss + RIDGE / 2 * w @ w), gradient + RIDGE * w
 
     bounds = [(None, None)] * free + [(0.0, bound)] * (2 * courses * cohorts)

@@ -58,4 +58,4 @@ def write_audit(
     )
     audited = Section(title="Can the explanations be trusted?", blocks=[table])
     audited.write(section)
-    audited.write_tables(tables(stamp, facts))
+    audited.write_tables(tables, stamp.with_release(facts))

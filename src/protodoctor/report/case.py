@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from protodoctor.explain.case import NOTICE, Case, Explanation, logistic, row_of
+from protodoctor.explain.case import NOTICE, Case, Explanation, Share, logistic, row_of
 from protodoctor.explain.describe import describe_patient
 from protodoctor.features.grid import clinical_values
 from protodoctor.report.blocks import Section, Table
@@ -45,24 +45,20 @@ def draw_case(case: Case, origin: str) -> Figure:
     _draw_waterfall(figure.add_axes((0.61, 0.69, 0.36, 0.23)), explanation)
     _draw_course(figure, case)
     cohort, course = explanation.cohort, explanation.best_match
+    risks = f"{explanation.risk_unadjusted:.1%} without dW, {explanation.risk:.1%} with it"
+    closest = f"{course.id} (likeness {course.strength:.2f}): {course.description}"
     headings = {
-        (
-            0.01,
-            0.935,
-        ): f"a  Cohort {cohort.id}: {cohort.training_deaths:,} of its {cohort.training_stays:,} training stays died",
-        (
-            0.37,
-            0.935,
-        ): f"c  From the baseline to the risk: {explanation.risk_unadjusted:.1%} without dW, {explanation.risk:.1%} with it",
-        (
-            0.01,
-            0.61,
-        ): f"b  Closest course, {course.id} (likeness {course.strength:.2f}): {course.description}. "
-        f"{course.training_deaths:,} of its {course.training_stays:,} training stays died",
+        (0.01, 0.935): f"a  Cohort {cohort.id}: {_fate(cohort)}",
+        (0.37, 0.935): f"c  From the baseline to the risk: {risks}",
+        (0.01, 0.61): f"b  Closest course, {closest}; {_fate(course)}",
     }
     for place, text in headings.items():
         figure.text(*place, text, fontsize=9.5, weight="bold")
     return figure
+
+
+def _fate(share: Share) -> str:
+    return f"{share.training_deaths:,} of its {share.training_stays:,} training stays died"
 
 
 def _draw_cohort(axes: Axes, case: Case) -> None:
@@ -86,7 +82,8 @@ def _draw_waterfall(axes: Axes, explanation: Explanation) -> None:
     rest = [course for course in explanation.courses if course not in shown]
     steps = {f"Cohort {explanation.cohort.id}": explanation.cohort.contribution}
     for course in shown:
-        label = f"Course {course.id}{' (drawn below)' * (course is best)}, likeness {course.strength:.2f}"
+        drawn = " (drawn below)" if course is best else ""
+        label = f"Course {course.id}{drawn}, likeness {course.strength:.2f}"
         steps[f"{label}\n{textwrap.shorten(course.description, 52, placeholder=' …')}"] = (
             course.contribution
         )

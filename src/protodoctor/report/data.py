@@ -125,7 +125,7 @@ def _fingerprints(cohorts: dict[str, Any]) -> Table:
         columns=["Cohort", *(stage.capitalize() for stage in stages)],
         rows=[[name, *cohort["fingerprints"].values()] for name, cohort in cohorts.items()],
         notes=[
-            "Two colleagues with equal fingerprints have equal data, whatever the order and form of "
-            "their raw files. The first column that differs is where their runs part."
+            "Two colleagues with equal fingerprints have equal data, whatever the order and form "
+            "of their raw files. The first column that differs is where their runs part."
         ],
     )

@@ -52,9 +52,9 @@ def write_prototypes(
         words = {c.id: c.description for c in courses if len(c.rows) >= SMALLEST_COUNT}
         figure = draw_interaction(surveys[0].weights, words, stamp.line)
         notes = [
-            f"From {card.recipe.name}, {card.protocol} protocol, {card.hours} h, seed {card.recipe.seed}. "
-            f"Its {card.fitted['prototypes']} course prototypes are {len(courses)} different training "
-            "stays; prototypes that are the same stay are merged."
+            f"From {card.recipe.name}, {card.protocol} protocol, {card.hours} h, "
+            f"seed {card.recipe.seed}. Its {card.fitted['prototypes']} course prototypes are "
+            f"{len(courses)} different training stays; prototypes that are the same stay are merged."
         ]
     heat_map = publish(figure, "Figure 6. How each cohort changes each course's weight", figures)
     section = Section(
@@ -81,9 +81,9 @@ def _table_b1(found: list[statements.Statement], seeds: int, stamp: Stamp) -> Ta
     ]
     notes = [
         "These are associations in the model, not causes. A statement needs an odds ratio of at "
-        f"least {np.exp(statements.SMALLEST_EFFECT):.1f} in each of two or more seeds ({seeds} here), "
-        f"{statements.FEWEST_STAYS} training stays on each side, and training outcomes that show "
-        f"the same at p < {statements.FALSE_ALARMS} after Bonferroni's correction.",
+        f"least {np.exp(statements.SMALLEST_EFFECT):.1f} in each of two or more seeds "
+        f"({seeds} here), {statements.FEWEST_STAYS} training stays on each side, and training "
+        f"outcomes that agree at p < {statements.FALSE_ALARMS} after Bonferroni's correction.",
         "The paper had clinicians rate its statements. Nobody has rated these.",
     ]
     return Table(
@@ -124,7 +124,7 @@ def write_cases(
             )
             continue
         case = study_case(model[0], cohort_of(model[0]).file_events([stays[fate]]), stays[fate])
-        rule = f"Of the test patients who {fate}, the one at the {quantile:.0%} point of predicted risk."
+        rule = f"The test patient at the {quantile:.0%} point of risk among those who {fate}."
         blocks += [
             publish(draw_case(case, origin), title, paths, [rule]),
             contributions(case.explanation),

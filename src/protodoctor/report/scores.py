@@ -23,7 +23,8 @@ NOTES = [
     "they are explained.",
     "Stars: Welch's two-sided t-test over seeds against ProtoDoctor; * p < 0.10, ** p < 0.05, "
     "*** p < 0.01. Difference: the model less ProtoDoctor on the same stays, with a 95% bootstrap "
-    "interval over test patients. The sd shows the luck of training, the interval that of the test set.",
+    "interval over test patients. The sd shows the luck of training, the interval "
+    "that of the test set.",
 ]
 
 
@@ -145,4 +146,4 @@ def write_scores(
     ]
     scores = Section(title="Accuracy", blocks=list(blocks))
     scores.write(section)
-    scores.write_tables(tables(stamp, facts))
+    scores.write_tables(tables, stamp.with_release(facts))

@@ -92,7 +92,8 @@ def draw_trajectories(
                 np.where(measured.any(axis=0), values[-1], np.nan)[None], schema
             )
             labels.append(
-                f"{textwrap.shorten(words, 60, placeholder=' …')}   (stay {source}, hour {hour + 1})"
+                textwrap.shorten(words, 60, placeholder=" …")
+                + f"   (stay {source}, hour {hour + 1})"
             )
         axes.set_yticks(range(len(prototypes)), labels, fontsize=7.5)
         axes.set_ylim(-0.8, len(prototypes) - 0.2)

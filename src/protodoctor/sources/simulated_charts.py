@@ -41,7 +41,11 @@ def event_tables(
         charttime=after(pl.col("intime"), pl.col("hours")).dt.truncate("1m"),
         unlinked=pl.Series(rng.random(rows.height) < 0.001),
     )
-    values = {"value": "text", "valuenum": "number", "valueuom": pl.col("unit").replace("", None)}
+    values: dict[str, Any] = {
+        "value": "text",
+        "valuenum": "number",
+        "valueuom": pl.col("unit").replace("", None),
+    }
     is_metavision = pl.col("system") == "metavision"
     chart = rows.filter(~pl.col("lab")).select(
         "subject_id",
@@ -54,7 +58,7 @@ def event_tables(
         **values,
         warning=pl.when(is_metavision).then(0),
         error=pl.coalesce("error", pl.when(is_metavision).then(0)),
-        resultstatus=pl.lit(None, str),
+        resultstatus=pl.lit(None, pl.String),
         stopped=pl.when(~is_metavision).then(pl.lit("NotStopd")),
     )
     labs = rows.filter("lab").select(
@@ -63,7 +67,7 @@ def event_tables(
         itemid="item",
         charttime="charttime",
         **values,
-        flag=pl.lit(None, str),
+        flag=pl.lit(None, pl.String),
     )
     return {"CHARTEVENTS": chart, "LABEVENTS": labs}
 
@@ -116,7 +120,7 @@ def _quirk(stays: pl.DataFrame, quirk: dict[str, Any], rng: np.random.Generator)
     row = np.flatnonzero(rng.random(stays.height) < quirk["share"])
     frame = pl.DataFrame({"row": row, "hours": rng.uniform(-3, 48, len(row))})
     return frame.join(pl.DataFrame({"text": quirk["text"]}), how="cross").with_columns(
-        item=quirk["item"], lab=quirk.get("lab", False), error=pl.lit(quirk.get("error"), int)
+        item=quirk["item"], lab=quirk.get("lab", False), error=pl.lit(quirk.get("error"), pl.Int64)
     )
 
 

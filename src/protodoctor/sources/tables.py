@@ -5,6 +5,7 @@ only some columns are wanted, and would read a ragged row as a good one.
 """
 
 import csv
+import gzip
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,7 +42,7 @@ def naming_damage(path: Path) -> Iterator[None]:
         yield
     except EOFError:
         raise InputError(f"{path} is cut off: the gzip stream ends early. {_AGAIN}") from None
-    except (igzip.BadGzipFile, isal_zlib.error) as error:
+    except (gzip.BadGzipFile, isal_zlib.IsalError) as error:
         cause = (
             "is not a gzip file; a login page saved under this name looks like that"
             if "Not a gzipped" in str(error)

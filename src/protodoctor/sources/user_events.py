@@ -107,8 +107,8 @@ def _values(rows: pl.DataFrame, schema: Schema) -> pl.Series:
         if variable.levels:
             # Two levels can differ in letter case alone, so the exact spelling comes first.
             loose = {level.lower(): level for level in variable.levels}
-            spelled = pl.when(text.is_in(list(variable.levels))).then(text)
-            spelled = spelled.otherwise(text.str.to_lowercase().replace(loose))
+            exact = pl.when(text.is_in(list(variable.levels))).then(text)
+            spelled = exact.otherwise(text.str.to_lowercase().replace(loose))
             readers[variable.name] = level_of(spelled, _word_or(number, variable.words), variable)
         elif variable.words:
             readers[variable.name] = _word_or(number, variable.words)

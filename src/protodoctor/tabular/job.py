@@ -19,7 +19,7 @@ def train(
     card = Card.begin(recipe, stamp.with_release(facts), stored)
     features, train_rows, val_rows = design(stored), stored.rows("train"), stored.rows("val")
     training, validation = (Rows(features[r], stored.labels[r]) for r in (train_rows, val_rows))
-    fit = validate_call(resolve(recipe.code), config={"arbitrary_types_allowed": True})
+    fit = validate_call(config={"arbitrary_types_allowed": True})(resolve(recipe.code))
     fitted = fit(training, validation, recipe.seed, **recipe.settings)
     model = TabularModel(card, fitted.arrays)
     area = auroc(validation.labels, model.risks(stored, val_rows))

@@ -4,7 +4,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+)
 
 from protodoctor.errors import nearest, raise_all
 from protodoctor.files import CONFIG, read_config
@@ -119,10 +127,24 @@ def _unknown_values(settings: Settings) -> Iterator[str]:
     yield from _unknown(f"{settings.source} protocol", settings.protocols, source.protocols)
     yield from _unknown("device", [settings.device], ["auto", "cpu", "cuda"])
     yield from _unknown("model", [*(settings.models or []), *settings.tuning], models)
-    for model in settings.tuning.keys() & models.keys():
-        yield from _unknown(f"{model} setting", settings.tuning[model], models[model]["settings"])
+    for model in sorted(settings.tuning.keys() & models.keys()):
+        yield from _unusable_tuning(model, settings.tuning[model], models[model]["settings"])
     if source.longest_window and max(settings.hours) > source.longest_window:
         yield f"{source.title} covers {source.longest_window} hours. Lower the setting hours."
+
+
+def _unusable_tuning(model: str, values: dict[str, Any], defaults: dict[str, Any]) -> Iterator[str]:
+    """A value must be of its default's kind, and a number must be positive."""
+    yield from _unknown(f"{model} setting", values, defaults)
+    for key in sorted(values.keys() & defaults.keys()):
+        kinds = {int: PositiveInt, float: PositiveFloat, list: list[PositiveFloat], bool: bool}
+        kind = kinds.get(type(defaults[key]), Any)
+        try:
+            TypeAdapter(kind if key != "patience" else PositiveInt | None).validate_python(
+                values[key]
+            )
+        except ValidationError as error:
+            yield f"The {model} setting {key} cannot be {values[key]}. {error.errors()[0]['msg']}."
 
 
 def _unusable_folders(settings: Settings) -> Iterator[str]:
@@ -139,4 +161,4 @@ def _unusable_folders(settings: Settings) -> Iterator[str]:
             yield f"Snakemake reads the braces in {key} as a wildcard. Rename the folder."
     for name in SPLIT_LISTS if settings.split_lists else ():
         if not (Path(str(settings.split_lists)) / name).is_file():
-            yield f"split_lists={settings.split_lists} has no {name}. Put it there, or use split=hash."
+            yield f"{settings.split_lists} has no {name}. Put it there, or pass split=hash."
