@@ -101,7 +101,7 @@ def test_scaling_fills_gaps_and_leaves_indicators():
     ]
 
 
-@pytest.mark.filterwarnings("ignore:Missing values")
+@pytest.mark.filterwarnings("ignore:Missing values", "ignore:All-NaN")
 def test_a_stored_ebm_scores_as_interpret_does():
     rng = np.random.default_rng(0)
     features = rng.normal(size=(400, 4)).round(1).astype(np.float32)

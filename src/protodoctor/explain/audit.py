@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
-from protodoctor.explain.decomposition import Weights, array, decompose, merge_twins, nearest_course
+from protodoctor.explain.decomposition import array, decompose, merge_twins, nearest_course
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.saved import Card
 from protodoctor.networks.model import NetworkModel
@@ -53,10 +53,10 @@ def _look(model: NetworkModel, cohort: StoredCohort) -> _Seed:
     nearest, shares, adjustment = nearest_course(network, stays), None, None
     measures = {"Prototypes": fitted["prototypes"], "Different stays": fitted["different_stays"]}
     if isinstance(network, ProtoDoctor):
-        parts, weights = decompose(network, stays), Weights.of(network)
+        parts = decompose(network, stays)
         shares = parts.course_shares
         if network.interaction.requires_grad:
-            adjustment = parts.adjustment - (weights.mean_state @ weights.interaction)[parts.cohort]
+            adjustment = parts.adjustment
     elif isinstance(network, PahNet):
         mean = array(network.likeness(model.stays(cohort, cohort.rows("train")))).mean(axis=0)
         each = (array(network.likeness(stays)) - mean) * array(network.output.weight)

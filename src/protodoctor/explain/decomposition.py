@@ -69,7 +69,7 @@ class Parts:
     cohort: np.ndarray
     cohort_share: np.ndarray
     course_shares: np.ndarray  # stay, course
-    adjustment: np.ndarray  # what dW adds to the logit
+    adjustment: np.ndarray  # what dW adds to the logit, beyond what it adds to an average stay
 
 
 def decompose(network: ProtoDoctor, stays: Stays) -> Parts:
@@ -77,10 +77,11 @@ def decompose(network: ProtoDoctor, stays: Stays) -> Parts:
     strengths = array(network.likeness(stays))[:, weights.course_ids]
     cohort = network.cohort(stays).numpy()
     adjustments = weights.interaction.T[cohort]
+    excess = strengths - weights.mean_state
     return Parts(
         strengths=strengths,
         cohort=cohort,
         cohort_share=weights.average_patients[cohort] - weights.baseline,
-        course_shares=(weights.course + adjustments) * (strengths - weights.mean_state),
-        adjustment=(adjustments * strengths).sum(axis=1),
+        course_shares=(weights.course + adjustments) * excess,
+        adjustment=(adjustments * excess).sum(axis=1),
     )

@@ -61,11 +61,15 @@ class StoredCohort(Cohort):
     def __init__(self, folder: Path) -> None:
         self.folder, self.facts = folder, read_json(folder / "cohort.json")
         schema = Schema(**self.facts["schema"])
-        super().__init__(schema, self.facts["hours"], pl.read_parquet(folder / "stays.parquet"))
+        super().__init__(
+            schema, self.facts["hours"], pl.read_parquet(folder / "stays.parquet", glob=False)
+        )
 
     @cached_property
     def events(self) -> pl.DataFrame:
-        return from_file_form(pl.read_parquet(self.folder / "events.parquet"), self.schema)
+        return from_file_form(
+            pl.read_parquet(self.folder / "events.parquet", glob=False), self.schema
+        )
 
     def file_events(self, stay_ids: list[int]) -> pl.DataFrame:
         """Return some stays' rows of events.parquet."""
@@ -78,7 +82,11 @@ class StoredCohort(Cohort):
 
     @cached_property
     def summaries(self) -> np.ndarray:
-        return pl.read_parquet(self.folder / "summaries.parquet").drop("stay_id").to_numpy()
+        return (
+            pl.read_parquet(self.folder / "summaries.parquet", glob=False)
+            .drop("stay_id")
+            .to_numpy()
+        )
 
 
 def write_summaries(cohort: Path, summaries: Path) -> None:

@@ -69,5 +69,5 @@ class NetworkModel:
 
 def read_prototypes(folder: Path, card: Card) -> Cohort:
     """Return the training stays that a saved network's prototypes are."""
-    events = from_file_form(pl.read_parquet(folder / PROTOTYPES), card.description)
+    events = from_file_form(pl.read_parquet(folder / PROTOTYPES, glob=False), card.description)
     return Cohort.from_events(events, card.description, card.hours)

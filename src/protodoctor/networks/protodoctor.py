@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import normalize, one_hot
 
 from protodoctor.networks.base import Network, Shape, Stays
 from protodoctor.networks.encoder import Encoder
@@ -22,6 +23,7 @@ SPARSITY_WEIGHT = 0.5
 ACTIVE_SHARE = 0.1  # of the courses that a stay should resemble
 FORECAST_WEIGHT = 0.05
 INTERACTION_WEIGHT = 0.001
+CLUSTER_SAMPLE, CLUSTER_ROUNDS = 2000, 10
 
 
 class ProtoDoctor(Network):
@@ -89,6 +91,22 @@ class ProtoDoctor(Network):
                 penalty + FORECAST_WEIGHT * from_lanes(missed.square().sum(2), len(grid)).mean()
             )
         return logits, penalty
+
+    @torch.no_grad()
+    def prepare(self, training: Stays) -> None:
+        """Point the courses at the clusters of the training stays, by spherical k-means.
+
+        Random prototypes all turn towards high or low risk. Projected, they then stand for a few
+        kinds of stay, and a coma can be explained by a stay in shock.
+        """
+        sample = self.embed(training[torch.randperm(len(training))[:CLUSTER_SAMPLE]])
+        directions = normalize(sample - sample.mean(dim=0), dim=1)
+        centres = directions[torch.arange(len(self.courses)) % len(directions)]
+        for _ in range(CLUSTER_ROUNDS):
+            member = one_hot((directions @ centres.T).argmax(dim=1), len(centres)).to(centres.dtype)
+            centres = normalize(member.T @ directions + 1e-3 * centres, dim=1)
+        # Entries of about 0.5 turn slowly enough under Adam to keep their cluster.
+        self.courses.copy_(centres * 0.5 * self.encoder.width**0.5)
 
     @torch.no_grad()
     def project(self, training: Stays) -> None:

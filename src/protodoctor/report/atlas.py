@@ -168,7 +168,7 @@ def _draw(
                 )
             mark_normal_limits(axes, schema.variables[k], cohort.hours)
             is_last = course is courses[-1]
-            axes.set_title(axis_title(schema.variables[k]) * (course is courses[0]), y=1)
+            axes.set_title(axis_title(schema.variables[k]) * (course is courses[0]), y=1, size=7.5)
             axes.set(xlabel="Hours" * is_last, xticks=axes.get_xticks() if is_last else [])
             axes.tick_params(labelleft=True, labelsize=7)
         label = f"Course {course.id}\n{textwrap.fill(course.description, 28)}"

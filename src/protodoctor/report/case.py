@@ -96,7 +96,7 @@ def _draw_waterfall(axes: Axes, explanation: Explanation) -> None:
     axes.vlines(ends, np.r_[0, rows], np.r_[rows, len(ends)], color=GREY, linewidth=0.7)
     axes.plot(ends[[0, -1]], [0, len(ends)], "D", color=PATIENT, markersize=5)
     first, last = f"Baseline: {logistic(ends[0]):.1%}", f"This stay: {explanation.risk:.1%}"
-    axes.set_yticks(range(len(ends) + 1), [first, *steps, last], fontsize=7.5, linespacing=0.95)
+    axes.set_yticks(range(len(ends) + 1), [first, *steps, last], fontsize=7.5, linespacing=1.05)
     margin = 0.16 * np.ptp(ends) + 0.15
     axes.set(xlim=(ends.min() - margin, ends.max() + margin), ylim=(len(ends) + 0.5, -0.5))
     axes.set_xlabel("Log odds of death", labelpad=1)
@@ -123,6 +123,10 @@ def _draw_course(figure: Figure, case: Case) -> None:
             axes.set_title(axis_title(schema.variables[k]), y=1, pad=3)
             axes.set_ylabel(organ.capitalize() * (c == 0), weight="bold")
             axes.set_xlabel("Hours since admission" * (r == len(organs) - 1))
+            if not any(measured[:, k].any() for _, measured in stays.values()):
+                axes.text(
+                    0.5, 0.2, "never measured", ha="center", color=GREY, transform=axes.transAxes
+                )
     dot = {"marker": "o", "markersize": 3}
     keys = {
         "This patient, measured": {"color": PATIENT, **dot},

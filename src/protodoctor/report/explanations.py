@@ -54,7 +54,7 @@ def write_prototypes(
         notes = [
             f"From {card.recipe.name}, {card.protocol} protocol, {card.hours} h, "
             f"seed {card.recipe.seed}. Its {card.fitted['prototypes']} course prototypes are "
-            f"{len(courses)} different training stays; prototypes that are the same stay are merged."
+            f"{len(courses)} different training stays; twins are merged."
         ]
     heat_map = publish(figure, "Figure 6. How each cohort changes each course's weight", figures)
     section = Section(

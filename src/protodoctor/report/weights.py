@@ -25,7 +25,8 @@ def draw_absence(reason: str, origin: str) -> Figure:
 @styled
 def draw_interaction(weights: Weights, descriptions: dict[int, str], origin: str) -> Figure:
     courses = np.argsort(-weights.course)
-    cohorts = np.array([c for c in np.argsort(weights.cohort) if weights.cases[:, c].any()])
+    offsets = weights.average_patients - weights.baseline
+    cohorts = np.array([c for c in np.argsort(offsets) if weights.cases[:, c].any()])
     height = 0.19 * len(courses) + 2
     figure = new_figure(10, height, origin)
     axes = figure.add_axes((0.42, 1.1 / height, 0.48, 1 - 1.45 / height))
@@ -39,10 +40,10 @@ def draw_interaction(weights: Weights, descriptions: dict[int, str], origin: str
         for number, weight in zip(weights.course_ids[courses], weights.course[courses], strict=True)
     ]
     axes.set_yticks(np.arange(len(courses)) + 0.5, labels, fontsize=7.5)
-    names = [f"{c} ({weights.cohort[c]:+.2f})" for c in cohorts]
+    names = [f"{c} ({offsets[c]:+.2f})" for c in cohorts]
     axes.set_xticks(np.arange(len(cohorts)) + 0.5, names, rotation=90, fontsize=7.5)
     axes.invert_yaxis()
-    axes.set_xlabel("Cohort (its own weight)")
+    axes.set_xlabel("Cohort (its log odds above the baseline, for an average course)")
     axes.set_title("Course (its own weight)", loc="left", x=-0.02, ha="right")
     axes.set_title("Course-by-cohort adjustment dW", weight="bold")
     bar = figure.add_axes((0.915, 1.1 / height, 0.015, min(1 - 1.45 / height, 2.5 / height)))

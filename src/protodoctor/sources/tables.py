@@ -42,7 +42,7 @@ def naming_damage(path: Path) -> Iterator[None]:
         yield
     except EOFError:
         raise InputError(f"{path} is cut off: the gzip stream ends early. {_AGAIN}") from None
-    except (gzip.BadGzipFile, isal_zlib.IsalError) as error:
+    except (gzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
         cause = (
             "is not a gzip file; a login page saved under this name looks like that"
             if "Not a gzipped" in str(error)

@@ -39,7 +39,7 @@ def fit_ebm(
     # interpret reads a positive entry as copies to train on, and a negative one as validation.
     bags = np.hstack([drawn, np.full((outer_bags, len(validation.labels)), -1)]).astype(np.int8)
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Missing values detected")
+        warnings.filterwarnings("ignore", "Missing values detected|All-NaN slice")
         model.fit(
             np.vstack([training.features, validation.features]),
             np.r_[training.labels, validation.labels],
