@@ -1,11 +1,13 @@
-"""From raw ICU tables to the tables and figures of the ProtoDoctor paper. See README.md."""
+# From raw ICU tables to the tables and figures of two papers. See README.md.
 
 
 include: "rules/common.smk"
 include: "rules/sources.smk"
 include: "rules/features.smk"
 include: "rules/models.smk"
+include: "rules/study.smk"
 include: "rules/report.smk"
+include: "rules/review.smk"
 
 
 rule all:
@@ -13,6 +15,7 @@ rule all:
     default_target: True
     input:
         rules.write_reports.output,
+        rules.write_metrics.output,
 
 
 rule extract:
@@ -27,3 +30,12 @@ rule neural:
     input:
         rules.extract.input,
         rules.score_models.output,
+        rules.write_scores.output,
+        rules.write_metrics.output,
+
+
+rule tabular:
+    """The GAM study."""
+    input:
+        rules.write_study.output,
+        rules.write_metrics.output,

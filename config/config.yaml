@@ -19,3 +19,4 @@ simulation:
   filler: 2 # unmapped rows per stay and hour; 50 gives MIMIC-III's share
 
 tuning: {} # by model name, values that replace those in models.yaml
+# study: values that replace those in study.yaml

@@ -1,7 +1,7 @@
 # One entry a model, in the order of the tables' rows. `code` is module:name inside protodoctor.
 # `settings` go to that code, apart from a network's training settings, and `tuning` can replace
 # any of them. Under `corrected`, a source that also has `benchmark` runs by default only the
-# models marked `applied`.
+# models marked `applied`. One marked `audit` serves the subgroup table, and runs only for that.
 
 protodoctor:
   label: ProtoDoctor
@@ -18,6 +18,23 @@ protodoctor:
     cohorts: 20
     interaction: true
     prognostication: true
+protodoctor-plus:
+  label: ProtoDoctor+ (ours)
+  code: networks.plus:ProtoDoctorPlus
+  applied: true
+  settings:
+    <<: *training
+    batch_size: 128
+    learning_rate: 0.003
+    courses: 32 # at most: those that lead too few explanations are dropped
+    cohorts: 16
+    teachers: 4
+    teacher_rate: 0.02
+protodoctor-no-ethnicity:
+  label: ProtoDoctor without ethnicity
+  code: networks.protodoctor:ProtoDoctor
+  audit: true
+  settings: {<<: *protodoctor, without: [ethnicity]}
 protodoctor-d:
   label: ProtoDoctor-D
   code: networks.protodoctor:ProtoDoctor
@@ -63,14 +80,14 @@ lr:
   label: Logistic regression
   code: tabular.logistic:fit_logistic
   applied: true
-  settings: {penalties: [0.001, 0.003, 0.01, 0.03]} # C; the validation stays choose one
+  settings: {reads: summaries, penalties: [0.001, 0.003, 0.01, 0.03]} # C; validation chooses
 xgboost:
   label: XGBoost
   code: tabular.boosting:fit_xgboost
   applied: true
-  settings: {depths: [3, 5], learning_rate: 0.03, max_rounds: 2000, patience: 50}
+  settings: {reads: trends, depths: [3, 4, 6], learning_rate: 0.02}
 ebm:
   label: EBM
   code: tabular.ebm:fit_ebm
   applied: true
-  settings: {outer_bags: 4, max_bins: 64, learning_rate: 0.01, max_rounds: 2000}
+  settings: {reads: trends, outer_bags: 4, max_bins: 64, learning_rate: 0.01, max_rounds: 2000}

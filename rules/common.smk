@@ -1,13 +1,18 @@
 # Every rule calls one function of the package: see protodoctor.workflow.calls.
 
 from protodoctor.workflow.calls import JOB, Loaded, call, named_files
+from protodoctor.workflow.resources import needs
 from protodoctor.workflow.session import Session
+from protodoctor.workflow.study_plan import StudyPlan
 
 session = Session(workflow, config)
 plan = session.plan
-settings = plan.settings
+settings, study = plan.settings, StudyPlan(plan)
 RESTRICTED, WORK, SHAREABLE, LOGS = plan.restricted, plan.work, plan.shareable, plan.logs
 FACTS = f"{WORK}/source.json"
+SECTIONS = f"{WORK}/sections"
+METRICS = {target: f"{WORK}/metrics-{target}.parquet" for target in ("neural", "tabular")}
+MODELS = Loaded("files:read_config", "models")
 COHORT = RESTRICTED + "/{protocol}/{hours}h"
 
 
@@ -21,6 +26,8 @@ wildcard_constraints:
     hours=r"\d+",
     model="[a-z0-9-]+",
     seed=r"\d+",
+    fold=r"\d+",
+    task="[a-z0-9]+",
     table="[A-Za-z]+",
 
 

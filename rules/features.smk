@@ -17,7 +17,7 @@ rule extract_cohort:
         LOGS + "/extract_cohort/{protocol}-{hours}h.log",
     threads: 4
     resources:
-        mem_mb=3000,
+        **needs(mem_mb=(1000, 40), minutes=(10, 0.05)),
     params:
         call=lambda w: call(
             "features.extract:extract_cohort",
@@ -41,7 +41,7 @@ rule summarise_windows:
     log:
         LOGS + "/summarise_windows/{protocol}-{hours}h.log",
     resources:
-        mem_mb=2000,
+        **needs(mem_mb=(1000, 40), minutes=(10, 0.05)),
     params:
         call=call("features.cohort:write_summaries"),
         files=named_files,

@@ -10,6 +10,8 @@ rule compile_kernels:
     log:
         f"{LOGS}/compile_kernels.log",
     priority: 1
+    resources:
+        **needs(),
     params:
         call=call("networks.ops:compile_kernels"),
         files=named_files,
@@ -21,8 +23,9 @@ rule train_model:
     """Fit one model, from its last epoch if an attempt was cut short, and predict the test stays."""
     input:
         lambda w: ancient(rules.compile_kernels.output) if plan.is_network(w.model) else [],
-        lambda w: [] if plan.is_network(w.model) else rules.summarise_windows.output,
+        lambda w: rules.summarise_windows.output if plan.reads_summaries(w.model) else [],
         rules.extract_cohort.output.stays,
+        rules.extract_cohort.output.hourly,
         cohort=rules.extract_cohort.output.cohort,
         facts=FACTS,
     output:
@@ -31,7 +34,8 @@ rule train_model:
     log:
         f"{LOGS}/train_model/{RUN}.log",
     resources:
-        mem_mb=2000,
+        **needs(mem_mb=(1500, 4), minutes=(20, 0.5)),
+        gpu=lambda w: plan.gpus(w.model),
     params:
         call=lambda w: plan.training_call(w.model, w.seed),
         files=named_files,
@@ -47,10 +51,12 @@ rule score_models:
         facts=FACTS,
     output:
         predictions=f"{RESTRICTED}/predictions.parquet",
-        metrics=f"{SHAREABLE}/metrics.csv",
-        differences=f"{WORK}/differences.parquet",
+        metrics=METRICS["neural"],
+        intervals=f"{WORK}/intervals.parquet",
     log:
         f"{LOGS}/score_models.log",
+    resources:
+        **needs(mem_mb=(1000, 20), minutes=(10, 1)),
     params:
         call=call("evaluation.scores:score_models", stamp=plan.stamp, draws=settings.bootstrap),
         files=named_files,

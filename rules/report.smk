@@ -1,8 +1,5 @@
 # Each rule writes its tables and figures, and a section for the reports.
 
-MODELS = Loaded("files:read_config", "models")
-SECTIONS = f"{WORK}/sections"
-
 
 rule write_data_report:
     """Account for every row and stay."""
@@ -18,6 +15,7 @@ rule write_data_report:
         exact_page=f"{RESTRICTED}/data.html",
     log:
         f"{LOGS}/write_data_report.log",
+    localrule: True
     params:
         call=call(
             "report.data:write_data_report",
@@ -34,12 +32,16 @@ rule write_scores:
     input:
         facts=FACTS,
         metrics=rules.score_models.output.metrics,
-        differences=rules.score_models.output.differences,
+        intervals=rules.score_models.output.intervals,
     output:
         tables=plan.tables("protodoctor-4", "protodoctor-5", "protodoctor-6"),
         section=f"{SECTIONS}/scores.json",
     log:
         f"{LOGS}/write_scores.log",
+    group:
+        "report"
+    resources:
+        **needs(),
     params:
         call=call(
             "report.scores:write_scores",
@@ -55,6 +57,7 @@ rule write_scores:
 rule write_prototypes:
     """Figure 6, Table B1 and the atlas."""
     input:
+        plan.cohorts("hourly.npy"),
         facts=FACTS,
         seeds=plan.explained("protodoctor"),
     output:
@@ -64,8 +67,10 @@ rule write_prototypes:
         private=f"{SECTIONS}/atlas.json",
     log:
         f"{LOGS}/write_prototypes.log",
+    group:
+        "report"
     resources:
-        mem_mb=2000,
+        **needs(mem_mb=(1500, 3), minutes=(10, 0.05)),
     params:
         call=call("report.explanations:write_prototypes", stamp=plan.stamp),
         files=named_files,
@@ -76,6 +81,7 @@ rule write_prototypes:
 rule write_cases:
     """Figures 4, 5 and B2, which show single patients."""
     input:
+        plan.cohorts("hourly.npy"),
         facts=FACTS,
         model=plan.explained("protodoctor")[:1],
         protorynet=plan.explained("protorynet")[:1],
@@ -84,8 +90,10 @@ rule write_cases:
         section=f"{SECTIONS}/cases.json",
     log:
         f"{LOGS}/write_cases.log",
+    group:
+        "report"
     resources:
-        mem_mb=2000,
+        **needs(mem_mb=(1500, 3), minutes=(10, 0.05)),
     params:
         call=call("report.explanations:write_cases", stamp=plan.stamp),
         files=named_files,
@@ -96,6 +104,7 @@ rule write_cases:
 rule write_audit:
     """Measure how stable and how complete the explanations are."""
     input:
+        plan.cohorts("hourly.npy"),
         facts=FACTS,
         metrics=rules.score_models.output.metrics,
         folders=plan.model_folders(max(settings.hours)),
@@ -104,33 +113,12 @@ rule write_audit:
         section=f"{SECTIONS}/audit.json",
     log:
         f"{LOGS}/write_audit.log",
+    group:
+        "report"
     resources:
-        mem_mb=2000,
+        **needs(mem_mb=(1500, 3), minutes=(10, 0.05)),
     params:
         call=call("report.audit:write_audit", stamp=plan.stamp, models=MODELS),
-        files=named_files,
-    shell:
-        JOB
-
-
-rule write_reports:
-    """Join the sections. `open_sections` is the list of what may be shared."""
-    input:
-        facts=FACTS,
-        open_sections=[
-            rules.write_scores.output.section,
-            rules.write_prototypes.output.shared,
-            rules.write_audit.output.section,
-            rules.write_data_report.output.section,
-        ],
-        private_sections=[rules.write_cases.output.section, rules.write_prototypes.output.private],
-    output:
-        shareable=f"{SHAREABLE}/report.html",
-        restricted=f"{RESTRICTED}/report.html",
-    log:
-        f"{LOGS}/write_reports.log",
-    params:
-        call=call("report.pages:write_reports", stamp=plan.stamp),
         files=named_files,
     shell:
         JOB

@@ -5,11 +5,11 @@ for name in plan.downloads:
     rule:
         name:
             f"download_{name}"
-        localrule: True
         output:
             fetched=plan.downloaded(name),
         log:
             f"{LOGS}/download_{name}.log",
+        localrule: True
         params:
             call=call("sources.download:download", **plan.downloads[name]),
             files=named_files,
@@ -25,6 +25,8 @@ if settings.source == "simulated":
             data=directory(plan.data),
         log:
             f"{LOGS}/simulate.log",
+        resources:
+            **needs(mem_mb=(2000, 0), minutes=(30, 0)),
         params:
             call=call(
                 "sources.simulator:simulate",
@@ -49,6 +51,8 @@ if plan.source.tables:
             facts=FACTS,
         log:
             f"{LOGS}/check_tables.log",
+        resources:
+            **needs(mem_mb=(1000, 20)),
         params:
             call=call(
                 "sources.stays:read_stays",
@@ -74,7 +78,7 @@ if plan.source.tables:
             LOGS + "/scan_events/{table}.log",
         threads: lambda w: 2 if w.table == plan.source.event_tables[0] else 1
         resources:
-            mem_mb=1000,
+            **needs(mem_mb=(1500, 0), minutes=(10, 0.01)),
         params:
             call=lambda w: call(
                 "sources.scan:scan_events",
@@ -101,7 +105,7 @@ if plan.source.tables:
             LOGS + "/clean_events/{protocol}.log",
         threads: 4
         resources:
-            mem_mb=3000,
+            **needs(mem_mb=(1000, 30), minutes=(10, 0.05)),
         params:
             call=lambda w: call("sources.reading:clean_events", protocol=plan.protocol(w.protocol)),
             files=named_files,
@@ -124,7 +128,7 @@ else:
             f"{LOGS}/read_challenge.log",
         threads: 4
         resources:
-            mem_mb=2000,
+            **needs(mem_mb=(2000, 20)),
         params:
             call=call(
                 "sources.physionet2012:read_challenge",

@@ -104,7 +104,7 @@ def test_scales_and_prototypes_come_from_training_stays(cohort, folder):
 @pytest.mark.parametrize("model", MODELS)
 def test_a_copied_folder_predicts_the_runs_risks(out, cohort, tmp_path, model):
     copy = shutil.copytree(cohort.folder / f"models/{model}/seed0", tmp_path / "model")
-    assert {path.suffix for path in copy.iterdir()} <= {".json", ".safetensors", ".parquet"}
+    assert {path.suffix for path in copy.glob("[!.]*")} <= {".json", ".safetensors", ".parquet"}
     theirs = pl.read_parquet(out / "restricted/predictions.parquet", glob=False).filter(model=model)
     ours = predict(copy, cohort.folder / "events.parquet").join(theirs, on="stay_id", how="semi")
     np.testing.assert_allclose(ours["risk"], theirs["risk"], atol=1e-6)

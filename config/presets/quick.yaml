@@ -3,8 +3,23 @@ seeds: [0, 1]
 epochs: 6
 bootstrap: 200
 tuning: # a small cohort in batches of 256 would make only a few steps
+  protodoctor-plus: {batch_size: 32, teachers: 1, teacher_rate: 0.1}
   concare: {batch_size: 32}
   concare-authors: {batch_size: 32}
   aicare: {batch_size: 32}
   xgboost: {learning_rate: 0.1, depths: [3]}
   ebm: {outer_bags: 1, max_rounds: 40, learning_rate: 0.04}
+study: # one setting a model, apart from a short path for lr
+  job_per_model: false
+  deciding_stays: 1
+  selection: {furthest: 14}
+  models:
+    rf: {grid: null, preset: {trees: 25, depth: 6}}
+    xgboost: {grid: null, preset: {trees: 20, depth: 3}}
+    lr: {grid: {C: [0.01, 0.1], penalty: [l2], class_weight: [null]}}
+    dt: {grid: null}
+    ebm: {grid: null, preset: {bins: 32, outer_bags: 1, rounds: 30, smoothing_rounds: 10, rate: 0.04}}
+    gam-splines: {grid: null, preset: {splines: 8, smoothing: 10}}
+    igann: {grid: null, preset: {rounds: 4, rate: 0.2}}
+    ebm-smooth: {preset: {bins: 32, outer_bags: 2, rounds: 100, smoothing_rounds: 100}}
+  appendix: {folds: 1, forest_trees: 2, ratios: [0.7, 1.0]}

@@ -4,12 +4,24 @@ import numpy as np
 
 
 def _curve(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> list[np.ndarray]:
-    """Return the true and false positives at each distinct threshold, from the highest."""
+    """Return the true and false positives at the curve's corners, from the highest score."""
     order = np.argsort(-scores, kind="stable")
-    ends = np.flatnonzero(np.r_[scores[order][1:] != scores[order][:-1], True])
-    ordered = np.ones(len(order)) if weights is None else weights[..., order]
-    true = np.cumsum(ordered * labels[order], axis=-1, dtype=np.float64)[..., ends]
-    return [true, np.cumsum(ordered, axis=-1, dtype=np.float64)[..., ends] - true]
+    starts = np.flatnonzero(np.r_[True, scores[order][1:] != scores[order][:-1]])
+    # A run of thresholds that only negatives pass is a straight stretch, so it is taken as one.
+    positive = np.add.reduceat(labels[order], starts, dtype=np.float64) > 0
+    step = np.zeros(len(order), int)
+    step[starts[positive | np.r_[True, positive[:-1]]]] = 1
+    step = np.cumsum(step) - 1
+    if weights is None:
+        sums = [np.bincount(step, own) for own in (labels[order], 1 - labels[order])]
+    else:
+        from scipy.sparse import csr_array  # only the bootstrap waits for it
+
+        sums = [
+            (csr_array((own.astype(weights.dtype), (step, order))) @ weights.T).T
+            for own in (labels[order], 1 - labels[order])
+        ]
+    return [np.cumsum(own, axis=-1, dtype=np.float64) for own in sums]
 
 
 def areas(
@@ -38,3 +50,17 @@ def auroc(labels: np.ndarray, scores: np.ndarray) -> float:
     0.75
     """
     return float(areas(labels, scores)["auroc"])
+
+
+def aurocs(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Return the AUROC of each row of (model, stay).
+
+    >>> aurocs(np.array([0, 0, 1, 1]), np.array([[0.1, 0.4, 0.35, 0.8], [1, 1, 1, 1]])).tolist()
+    [0.75, 0.5]
+    """
+    negatives, positives = (np.sort(scores[:, labels == label], axis=1) for label in (0, 1))
+    beaten = [
+        low.searchsorted(high, "left").sum() + low.searchsorted(high, "right").sum()
+        for low, high in zip(negatives, positives, strict=True)
+    ]
+    return np.array(beaten) / (2 * negatives.shape[1] * positives.shape[1])

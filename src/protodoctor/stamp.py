@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from protodoctor.files import read_json
 from protodoctor.variables import Record
 
@@ -51,3 +53,25 @@ class Stamp(Record):
         """Format a number of stays or patients for a shareable file."""
         hidden = self.credentialed and number < SMALLEST_COUNT
         return f"<{SMALLEST_COUNT}" if hidden else f"{number:,}"
+
+    def hides(self, counts: np.ndarray) -> np.ndarray:
+        """Return which counts of (group, column) to hide, lest a total give a small one away."""
+        hidden = (counts < SMALLEST_COUNT) & self.credentialed
+        for _ in range(2):
+            for cells, sizes in (
+                *zip(hidden, counts, strict=True),
+                *zip(hidden.T, counts.T, strict=True),
+            ):
+                for k in np.argsort(sizes):
+                    if (cells.any() and sizes[cells].sum() < SMALLEST_COUNT) or cells.sum() == 1:
+                        cells[k] = True
+        return np.asarray(hidden)
+
+    def flow(self, counts: list[int]) -> list[str]:
+        """Format the stays left after each filter, hiding a count if the next filter drops few."""
+        texts, shown = [], counts[-1]
+        for count in reversed(counts):
+            hide = self.credentialed and 0 < count - shown < SMALLEST_COUNT
+            texts.append("hidden" if hide else self.count(count))
+            shown = shown if hide else count
+        return texts[::-1]

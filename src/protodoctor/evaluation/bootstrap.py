@@ -1,4 +1,6 @@
-"""How sure a difference between two models is, given which patients happened to be tested."""
+"""How sure a score or a difference is, given which patients happened to be tested."""
+
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
@@ -7,53 +9,68 @@ from protodoctor.ranking import areas
 
 REFERENCE = "protodoctor"
 DRAWS_AT_A_TIME = 100
-COLUMNS = {"protocol": pl.String, "hours": pl.Int64, "model": pl.String, "metric": pl.String}
-COLUMNS |= dict.fromkeys(["difference", "low", "high"], pl.Float64)
+INTERVAL = dict.fromkeys(["value", "low", "high"], pl.Float64)
+COLUMNS = {"protocol": pl.String, "hours": pl.Int64, "model": pl.String, "against": pl.String}
+COLUMNS |= {"metric": pl.String} | INTERVAL
+Draws = dict[str, np.ndarray]  # by metric: the score of the stays as they are, then of each draw
 
 
 def resample_patients(patients: np.ndarray, labels: np.ndarray, draws: int) -> np.ndarray:
     """Return how often each stay is drawn, (draw, stay), when whole patients are resampled.
 
-    A draw with one outcome only has no AUROC, and is left out.
+    The first row is the stays as they are. A draw with one outcome only has no AUROC, and is
+    made again.
     """
     _, patient = np.unique(patients, return_inverse=True)
-    count = patient.max() + 1
-    drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), draws)
-    weights = drawn.astype(np.float32)[:, patient]
-    return np.asarray(weights[(weights @ labels > 0) & (weights @ (1 - labels) > 0)])
+    count, rng = patient.max() + 1, np.random.default_rng(0)
+    rows = [np.ones(len(patient), np.float32)]
+    while len(rows) <= draws:
+        weights = np.bincount(rng.integers(count, size=count), minlength=count)[patient]
+        if 0 < weights @ labels < weights.sum() or labels.min() == labels.max():
+            rows.append(weights.astype(np.float32))
+    return np.array(rows)
 
 
-def paired_differences(predictions: pl.DataFrame, draws: int) -> pl.DataFrame:
-    """Return each model's mean score over seeds less ProtoDoctor's, with a 95% interval."""
-    rows = []
-    for (protocol, hours), runs in predictions.group_by("protocol", "hours", maintain_order=True):
-        if REFERENCE not in runs["model"]:
-            continue
-        stays = runs.unique("stay_id").sort("stay_id")
-        labels = stays["label"].to_numpy()
-        resampled = resample_patients(stays["subject_id"].to_numpy(), labels, draws)
-        weights = np.vstack([np.ones_like(resampled[0]), resampled])  # first, the test set as it is
-        scores = {
-            model: _mean_over_seeds(own, labels, weights)
-            for (model,), own in runs.group_by("model", maintain_order=True)
-        }
-        reference = scores.pop(REFERENCE)
-        for model, own_scores in scores.items():
-            for metric, values in own_scores.items():
-                gap = values - reference[metric]
-                rows.append(
-                    (protocol, hours, model, metric, gap[0], *np.quantile(gap[1:], [0.025, 0.975]))
-                )
-    return pl.DataFrame(rows, COLUMNS, orient="row")
-
-
-def _mean_over_seeds(
-    runs: pl.DataFrame, labels: np.ndarray, weights: np.ndarray
-) -> dict[str, np.ndarray]:
-    seeds = [run.sort("stay_id")["risk"].to_numpy() for run in runs.partition_by("seed")]
+def resampled_areas(labels: np.ndarray, runs: Iterable[np.ndarray], weights: np.ndarray) -> Draws:
+    """Return the mean, over several runs' risks for the same stays, of each draw's areas."""
     blocks = np.array_split(weights, -(-len(weights) // DRAWS_AT_A_TIME))
-    scored = [[areas(labels, risks, block) for block in blocks] for risks in seeds]
+    scored = [[areas(labels, risks, block) for block in blocks] for risks in runs]
     return {
-        metric: np.mean([np.concatenate([b[metric] for b in seed]) for seed in scored], axis=0)
+        metric: np.mean([np.concatenate([b[metric] for b in run]) for run in scored], axis=0)
         for metric in scored[0][0]
     }
+
+
+def interval(draws: np.ndarray) -> tuple[float, float, float]:
+    """Return the value and its 95% interval."""
+    low, high = np.quantile(draws[1:], [0.025, 0.975])
+    return float(draws[0]), float(low), float(high)
+
+
+def resample_models(runs: pl.DataFrame, draws: int, by: str = "model") -> dict[str, Draws]:
+    """Score groups of runs, each over its seeds, on the same draws of the same stays."""
+    stays = runs.unique("stay_id").sort("stay_id")
+    labels = stays["label"].to_numpy()
+    weights = resample_patients(stays["subject_id"].to_numpy(), labels, draws)
+    return {
+        str(name): resampled_areas(
+            labels, (run["risk"].to_numpy() for run in own.partition_by("seed")), weights
+        )
+        for (name,), own in runs.sort("stay_id", maintain_order=True).group_by(
+            by, maintain_order=True
+        )
+    }
+
+
+def intervals(predictions: pl.DataFrame, draws: int) -> pl.DataFrame:
+    """Return each model's scores, against "", and less ProtoDoctor's and the leader's."""
+    rows = []
+    for (protocol, hours), runs in predictions.group_by("protocol", "hours", maintain_order=True):
+        scores = resample_models(runs, draws)
+        leader = max(scores, key=lambda model: scores[model]["auroc"][0])
+        for model, own in scores.items():
+            for other in sorted({"", leader, REFERENCE} & {"", *scores} - {model}):
+                for metric, values in own.items():
+                    gap = values - scores[other][metric] if other else values
+                    rows.append((protocol, hours, model, other, metric, *interval(gap)))
+    return pl.DataFrame(rows, COLUMNS, orient="row")

@@ -9,8 +9,8 @@ from protodoctor.explain.decomposition import Parts, Weights, decompose
 from protodoctor.explain.describe import describe_course, late_levels
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.saved import Card
+from protodoctor.networks.courses import CourseNetwork
 from protodoctor.networks.model import NetworkModel
-from protodoctor.networks.protodoctor import ProtoDoctor
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,9 @@ class Survey:
     def of(cls, folder: Path, cohort: StoredCohort, rows: np.ndarray) -> "Survey":
         model = NetworkModel.load(folder, Card.read(folder))
         network = model.network
-        assert isinstance(network, ProtoDoctor)
+        assert isinstance(network, CourseNetwork)
         parts = decompose(network, model.stays(cohort, rows))
-        return cls(Weights.of(network), parts, network.cohorts.stays.numpy())
+        return cls(Weights.of(network), parts, network.cohort_parts()[1].numpy())
 
     @property
     def nearest(self) -> np.ndarray:

@@ -11,9 +11,9 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from protodoctor.explain.decomposition import array, decompose, merge_twins, nearest_course
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.saved import Card
+from protodoctor.networks.courses import CourseNetwork
 from protodoctor.networks.model import NetworkModel
 from protodoctor.networks.pahnet import PahNet
-from protodoctor.networks.protodoctor import ProtoDoctor
 
 TOPS = (1, 3, 5)
 CONTEXTS = {"charting_system": "charting system", "care_unit": "care unit"}
@@ -52,10 +52,10 @@ def _look(model: NetworkModel, cohort: StoredCohort) -> _Seed:
     stays, fitted = model.stays(cohort, rows), model.card.fitted
     nearest, shares, adjustment = nearest_course(network, stays), None, None
     measures = {"Prototypes": fitted["prototypes"], "Different stays": fitted["different_stays"]}
-    if isinstance(network, ProtoDoctor):
+    if isinstance(network, CourseNetwork):
         parts = decompose(network, stays)
         shares = parts.course_shares
-        if network.interaction.requires_grad:
+        if network.interaction.any():
             adjustment = parts.adjustment
     elif isinstance(network, PahNet):
         mean = array(network.likeness(model.stays(cohort, cohort.rows("train")))).mean(axis=0)
@@ -63,6 +63,8 @@ def _look(model: NetworkModel, cohort: StoredCohort) -> _Seed:
         shares = each @ merge_twins(network.stays)[1]
     if shares is not None:
         measures |= {f"Share of the top {top}": top_share(shares, top) for top in TOPS}
+        leads = np.bincount(np.abs(shares).argmax(axis=1), minlength=shares.shape[1])
+        measures["Percent of stays led by the rarest course"] = 100 * leads.min() / len(shares)
     for column, words in CONTEXTS.items():
         context = cohort.stays[rows][column].cast(pl.String).fill_null("")
         if context.n_unique() > 1:

@@ -14,8 +14,8 @@ from protodoctor.explain.describe import describe_course, describe_patient, late
 from protodoctor.features.cohort import Cohort
 from protodoctor.features.saved import Card
 from protodoctor.features.screening import Screen
+from protodoctor.networks.courses import CourseNetwork
 from protodoctor.networks.model import NetworkModel, read_prototypes
-from protodoctor.networks.protodoctor import ProtoDoctor
 from protodoctor.sources.user_events import Events
 from protodoctor.variables import Record
 
@@ -24,7 +24,7 @@ _INSTEAD = {
     "protorynet": "a run draws its hourly prototypes in Figure B2 and audits them in the report",
     "pahnet": "prototypes.parquet in its folder holds its prototype stays, which the report audits",
     "lr": "its weights file holds one coefficient for each window summary",
-    "ebm": "its weights file holds one step function for each window summary",
+    "ebm": "its weights file holds one step function for each trend",
 }
 
 
@@ -80,7 +80,7 @@ def row_of(cohort: Cohort, stay_id: int) -> int:
 def study_case(folder: Path, events: Events, stay: int | None) -> Case:
     """Explain `stay`, or the only stay of `events`."""
     model = load_model(folder)
-    if not isinstance(model, NetworkModel) or not isinstance(model.network, ProtoDoctor):
+    if not isinstance(model, NetworkModel) or not isinstance(model.network, CourseNetwork):
         name = model.card.recipe.name
         raise InputError(
             f"{folder} holds {name}, whose risk does not split into courses. It offers "
@@ -99,7 +99,7 @@ def study_case(folder: Path, events: Events, stay: int | None) -> Case:
 
 
 def _explain(
-    model: NetworkModel, network: ProtoDoctor, patient: Cohort, prototypes: Cohort
+    model: NetworkModel, network: CourseNetwork, patient: Cohort, prototypes: Cohort
 ) -> Explanation:
     schema, weights = patient.schema, Weights.of(network)
     parts, levels = decompose(network, model.stays(patient)), late_levels(prototypes.grid, schema)
@@ -116,7 +116,7 @@ def _explain(
         for k, stay in enumerate(weights.course_stays)
     ]
     c = int(parts.cohort[0])
-    stay = int(network.cohorts.stays[c])
+    stay = int(network.cohort_parts()[1][c])
     statics = prototypes.stays.row(by_predicate=pl.col("stay_id") == stay, named=True)
     cohort = Share(
         id=c,

@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor
 
 from protodoctor.networks.base import Network, Stays
-from protodoctor.networks.protodoctor import ProtoDoctor
+from protodoctor.networks.courses import CourseNetwork
 
 
 def array(tensor: Tensor) -> np.ndarray:
@@ -39,13 +39,13 @@ class Weights:
     cases: np.ndarray  # course, cohort, outcome: the training stays nearest to each course
 
     @classmethod
-    def of(cls, network: ProtoDoctor) -> "Weights":
+    def of(cls, network: CourseNetwork) -> "Weights":
         first, twins = merge_twins(network.course_stays)
         return cls(
             course_ids=first,
             course_stays=network.course_stays.numpy()[first],
             course=array(network.course_weight) @ twins,
-            cohort=array(network.cohorts.weight),
+            cohort=array(network.cohort_parts()[0]),
             interaction=twins.T @ array(network.interaction),
             mean_state=array(network.mean_state)[first],
             cases=np.einsum("pm,pco->mco", twins, array(network.cases)).astype(int),
@@ -53,7 +53,7 @@ class Weights:
 
     @property
     def average_patients(self) -> np.ndarray:
-        """The logit, in each cohort, of a stay with the training stays' mean state."""
+        """The logit, in each cohort, of a stay that is like the average training stay."""
         return np.asarray(self.mean_state @ (self.course[:, None] + self.interaction) + self.cohort)
 
     @property
@@ -72,7 +72,7 @@ class Parts:
     adjustment: np.ndarray  # what dW adds to the logit, beyond what it adds to an average stay
 
 
-def decompose(network: ProtoDoctor, stays: Stays) -> Parts:
+def decompose(network: CourseNetwork, stays: Stays) -> Parts:
     weights = Weights.of(network)
     strengths = array(network.likeness(stays))[:, weights.course_ids]
     cohort = network.cohort(stays).numpy()

@@ -41,9 +41,7 @@ def extract_cohort(
     chosen = chosen.with_columns(assign(chosen, split, lists))
     if "los_hours" not in chosen:
         chosen = chosen.with_columns(los_hours=pl.lit(None, pl.Float64))
-    measured = measured.filter(inside(hours), pl.col("stay_id").is_in(chosen["stay_id"].implode()))
-    # The features come from the events alone, through the code that `predict` runs.
-    features = Cohort.from_events(_with_static_rows(measured, chosen, schema), schema, hours)
+    features = cut_window(measured, chosen, schema, hours)
     table = chosen.select(STAY_COLUMNS).hstack(features.stays.drop("stay_id"))
     table = table.hstack(chosen.select(CONTEXT_COLUMNS))
     table.write_parquet(stays)
@@ -62,10 +60,12 @@ def extract_cohort(
         "schema": schema.model_dump(),
     }
     write_json(cohort, facts)
-    log.info(f"{table.height:,} stays, {measured.height:,} measurements")
+    log.info(f"{table.height:,} stays, {len(features.series.row):,} measurements")
 
 
-def _with_static_rows(events: pl.DataFrame, stays: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+def cut_window(events: pl.DataFrame, stays: pl.DataFrame, schema: Schema, hours: int) -> Cohort:
+    """Build the stays' features from events alone, through the code that `predict` runs."""
+    events = events.filter(inside(hours), pl.col("stay_id").is_in(stays["stay_id"].implode()))
     names = [static.name for static in schema.charted_statics]
     rows = (
         stays.select("stay_id", pl.col(names).cast(pl.Float64))
@@ -73,7 +73,8 @@ def _with_static_rows(events: pl.DataFrame, stays: pl.DataFrame, schema: Schema)
         .drop_nulls()
         .with_columns(pl.col("variable").cast(pl.Enum(schema.names)), hours=0.0)
     )
-    return pl.concat([events, rows.select(EVENT_COLUMNS)]).sort(INSTANT)
+    together = pl.concat([events, rows.select(EVENT_COLUMNS)]).sort(INSTANT)
+    return Cohort.from_events(together, schema, hours)
 
 
 def _coverage(cohort: Cohort, stays: pl.DataFrame) -> dict[str, dict[str, int]]:

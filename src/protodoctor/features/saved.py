@@ -9,13 +9,14 @@ from pydantic import Field, ValidationError
 
 from protodoctor.errors import InputError
 from protodoctor.features.cohort import StoredCohort
-from protodoctor.features.scaling import Scaler
+from protodoctor.features.scaling import Scaler, encode_statics, numeric_columns, numeric_statics
 from protodoctor.sources.split import require_both_outcomes
 from protodoctor.stamp import Stamp
 from protodoctor.variables import Record, Schema
 
 FORMAT_VERSION = 1
 WEIGHTS = "weights.safetensors"
+PROTOTYPES = "prototypes.parquet"
 
 
 class Recipe(Record):
@@ -80,6 +81,15 @@ class Card(Record):
 
 class _Versioned(Record, extra="ignore"):
     format_version: int
+
+
+def fit_scaling(cohort: StoredCohort) -> dict[str, Scaler]:
+    """Return the scales that a network's card holds."""
+    rows, schema = cohort.rows("train"), cohort.schema
+    return {
+        "grid": Scaler.fit(cohort.grid[rows], numeric_columns(schema)),
+        "statics": Scaler.fit(encode_statics(cohort.stays[rows], schema), numeric_statics(schema)),
+    }
 
 
 def write_predictions(card: Card, cohort: StoredCohort, path: Path, **risks: np.ndarray) -> None:

@@ -33,16 +33,17 @@ class Shape:
 
 @dataclass(frozen=True)
 class Stays:
-    grid: Tensor  # stay, hour, column; standardised
+    grid: Tensor  # standardised (stay, hour, column), or the trends of a network that reads them
     statics: Tensor  # stay, column; standardised
     labels: Tensor  # zeros where the outcome is not known
     ids: Tensor
+    patients: Tensor
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, rows: Tensor | slice) -> "Stays":
-        return Stays(self.grid[rows], self.statics[rows], self.labels[rows], self.ids[rows])
+        return Stays(*(tensor[rows] for tensor in vars(self).values()))
 
     def batches(self) -> Iterator["Stays"]:
         return (self[n : n + SCORING_BATCH] for n in range(0, len(self), SCORING_BATCH))
@@ -51,14 +52,22 @@ class Stays:
 class Network(nn.Module):
     """`forward(grid, statics)` returns the logits, and a penalty that is zero outside training."""
 
+    reads = "grid"
+
     def prepare(self, training: Stays) -> None:
         """Set whatever starts from the data, before the first epoch."""
+
+    def before_epoch(self, training: Stays) -> None:
+        """Act before an epoch's first step."""
 
     def after_epoch(self, epoch: int, training: Stays) -> None:
         """Act between an epoch's last step and its validation."""
 
     def project(self, training: Stays) -> None:
         """Replace the prototypes, if there are any, by training stays."""
+
+    def calibrate(self, training: Stays, validation: Stays) -> None:
+        """Correct the risks of the projected network."""
 
     def prototype_stays(self) -> Tensor:
         """Return the ids of the stays that stand for courses."""

@@ -7,8 +7,7 @@ import torch
 
 from protodoctor.errors import InputError
 from protodoctor.features.cohort import StoredCohort
-from protodoctor.features.saved import Card, Recipe, write_predictions
-from protodoctor.features.scaling import Scaler, encode_statics, numeric_columns, numeric_statics
+from protodoctor.features.saved import Card, Recipe, fit_scaling, write_predictions
 from protodoctor.networks.checkpoint import Checkpoint
 from protodoctor.networks.model import NetworkModel
 from protodoctor.networks.training import Schedule, fit, seed_epoch, tune_process
@@ -30,15 +29,11 @@ def train(
     stored = StoredCohort(cohort.parent)
     card = Card.begin(recipe, stamp.with_release(facts), stored)
     train_rows, val_rows, test_rows = (stored.rows(part) for part in ("train", "val", "test"))
-    statics = encode_statics(stored.stays[train_rows], stored.schema)
-    card.scaling = {
-        "grid": Scaler.fit(stored.grid[train_rows], numeric_columns(stored.schema)),
-        "statics": Scaler.fit(statics, numeric_statics(stored.schema)),
-    }
+    card.scaling = fit_scaling(stored)
     tune_process()
     seed_epoch(recipe.seed, 0)
     model = NetworkModel(card, choose_device(device))
-    training = model.stays(stored, train_rows)
+    training, validation = model.stays(stored, train_rows), model.stays(stored, val_rows)
     checkpoint = Checkpoint(
         stored.folder / "models" / recipe.name / f".seed{recipe.seed}.checkpoint",
         json.dumps(
@@ -52,17 +47,17 @@ def train(
     )
     checkpoint.path.parent.mkdir(parents=True, exist_ok=True)
     schedule = Schedule(**{name: recipe.settings[name] for name in Schedule.model_fields})
-    progress = fit(
-        model.network, training, model.stays(stored, val_rows), schedule, recipe.seed, checkpoint
-    )
+    progress = fit(model.network, training, validation, schedule, recipe.seed, checkpoint)
     card.fitted = {
         "epochs": progress.epoch,
         "best_epoch": progress.best_epoch,
         "validation_auroc": progress.best_auroc,
     }
     risks = {"risk": model.risks(stored, test_rows)}
-    if count := len(model.network.prototype_stays()):
+    if len(model.network.prototype_stays()):
         model.network.project(training)
+        model.network.calibrate(training, validation)
+        count = len(model.network.prototype_stays())
         risks = {"risk": model.risks(stored, test_rows), "risk_unprojected": risks["risk"]}
         different = len(model.network.prototype_stays().unique())
         card.fitted |= {"prototypes": count, "different_stays": different}

@@ -13,12 +13,11 @@ from safetensors.torch import load_file, save
 from protodoctor.features.cohort import Cohort, StoredCohort
 from protodoctor.features.events import from_file_form
 from protodoctor.features.grid import channel_columns
-from protodoctor.features.saved import WEIGHTS, Card
+from protodoctor.features.saved import PROTOTYPES, WEIGHTS, Card
 from protodoctor.features.scaling import encode_statics, numeric_statics
+from protodoctor.features.trends import trends
 from protodoctor.files import resolve
 from protodoctor.networks.base import Network, Shape, Stays
-
-PROTOTYPES = "prototypes.parquet"
 
 
 class NetworkModel:
@@ -36,13 +35,18 @@ class NetworkModel:
 
     def stays(self, cohort: Cohort, rows: np.ndarray | slice = slice(None)) -> Stays:
         """Standardise some of a cohort's stays."""
-        table = cohort.stays[rows]
+        unseen = self.card.recipe.settings.get("without", [])
+        table = cohort.stays[rows].with_columns(pl.lit(None).alias(name) for name in unseen)
         known = table.get_column("mortality", default=pl.zeros(table.height, eager=True))
+        patients = table.get_column("subject_id", default=table["stay_id"])
+        grid = cohort.grid[rows]
+        is_hourly = self.network.reads == "grid"
         arrays = (
-            self.card.scaling["grid"].apply(cohort.grid[rows]),
+            self.card.scaling["grid"].apply(grid) if is_hourly else trends(grid, cohort.schema),
             self.card.scaling["statics"].apply(encode_statics(table, cohort.schema)),
             known.to_numpy().astype(np.float32),
             table["stay_id"].to_numpy().astype(np.int64),
+            patients.to_numpy().astype(np.int64),
         )
         return Stays(*(torch.from_numpy(array).to(self.device) for array in arrays))
 

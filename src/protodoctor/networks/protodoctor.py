@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, one_hot
 
-from protodoctor.networks.base import Network, Shape, Stays
+from protodoctor.networks.base import Shape, Stays
+from protodoctor.networks.courses import CourseNetwork
 from protodoctor.networks.encoder import Encoder
 from protodoctor.networks.layout import from_lanes
 from protodoctor.networks.ops import ChannelwiseRecurrent, uniform
@@ -26,25 +27,17 @@ INTERACTION_WEIGHT = 0.001
 CLUSTER_SAMPLE, CLUSTER_ROUNDS = 2000, 10
 
 
-class ProtoDoctor(Network):
-    """logit = (course_weight + interaction @ cohort) . state + cohort weight."""
-
-    interaction: Tensor
-    course_stays: Tensor
-    # Over the training stays, set by `project`, for explanations:
-    mean_state: Tensor
-    cases: Tensor  # (course, cohort, outcome): the stays nearest to each course, by cohort
-
+class ProtoDoctor(CourseNetwork):
     def __init__(
         self, shape: Shape, courses: int, cohorts: int, interaction: bool, prognostication: bool
     ) -> None:
-        super().__init__()
-        courses = min(courses, shape.training_stays)
+        courses, cohorts = min(courses, shape.training_stays), min(cohorts, shape.training_stays)
+        super().__init__(courses, cohorts)
         self.encoder = Encoder(shape)
         self.courses = new_prototypes(courses, self.encoder.width)
         self.course_weight = uniform(courses**-0.5, courses)
         self.cohorts = Cohorts(shape, cohorts)
-        adjustments = torch.zeros(courses, len(self.cohorts.weight))
+        adjustments = torch.zeros(courses, cohorts)
         if interaction:
             self.interaction = nn.Parameter(adjustments)
         else:
@@ -52,9 +45,6 @@ class ProtoDoctor(Network):
         self.forecast = (
             ChannelwiseRecurrent("lstm", [courses], courses) if prognostication else None
         )
-        self.register_buffer("course_stays", torch.zeros(courses, dtype=torch.int64))
-        self.register_buffer("mean_state", torch.zeros(courses))
-        self.register_buffer("cases", torch.zeros(*adjustments.shape, 2, dtype=torch.int64))
 
     def states(self, grid: Tensor, last_only: bool) -> Tensor:
         """Return each hour's likeness to each course: (block, hour, course, lane)."""
@@ -71,12 +61,14 @@ class ProtoDoctor(Network):
     def cohort(self, stays: Stays) -> Tensor:
         return self.scan(stays, lambda batch: self.cohorts(batch.statics)).argmax(dim=1)
 
+    def cohort_parts(self) -> tuple[Tensor, Tensor]:
+        return self.cohorts.weight, self.cohorts.stays
+
     def forward(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, Tensor | float]:
         forecast = self.forecast if self.training else None
         states = self.states(grid, last_only=forecast is None)
         state, cohort = from_lanes(states[:, -1], len(grid)), self.cohorts(statics)
-        weights = self.course_weight + cohort @ self.interaction.T
-        logits = (weights * state).sum(dim=1) + cohort @ self.cohorts.weight
+        logits = self.weigh(state, cohort)
         if not self.training:
             return logits, 0.0
         ideal = torch.zeros_like(state[0])
@@ -124,8 +116,4 @@ class ProtoDoctor(Network):
         for weight, fitted in zip(weights, fits, strict=True):
             weight.copy_(torch.from_numpy(fitted))
         self.mean_state.copy_(state.mean(dim=0))
-        cell = state.argmax(dim=1), cohort, training.labels.long()
-        self.cases.zero_().index_put_(cell, torch.ones_like(cohort), accumulate=True)
-
-    def prototype_stays(self) -> Tensor:
-        return self.course_stays
+        self.count_cases(state, cohort, training.labels)

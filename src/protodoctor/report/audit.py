@@ -32,7 +32,7 @@ def write_audit(
     tables: list[Path],
     section: Path,
 ) -> None:
-    scores, columns = pl.read_csv(metrics, glob=False, infer_schema_length=None), {}
+    scores, columns = pl.read_parquet(metrics, glob=False), {}
     with_prototypes = [folder for folder in folders if "prototypes" in Card.read(folder).fitted]
     for parent, seeds in groupby(with_prototypes, key=lambda folder: folder.parent):
         cohort, protocol = StoredCohort(parent.parents[1]), parent.parents[2].name

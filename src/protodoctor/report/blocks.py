@@ -31,12 +31,14 @@ class Table(Record):
     columns: list[str]
     rows: list[list[str]]
     notes: list[str] = []
+    folded: bool = False  # on a page, until the reader opens it
 
     def write(self, path: Path, stamp: Stamp) -> None:
         if path.suffix == ".csv":
             with path.open("w", encoding="utf-8", newline="") as file:
                 origin = [stamp.release or stamp.title, stamp.preset]
-                lines = [[*self.columns, "Source", "Preset"], *(r + origin for r in self.rows)]
+                rows = self.rows or [self.notes[:1] + [""] * (len(self.columns) - 1)]
+                lines = [[*self.columns, "Source", "Preset"], *(row + origin for row in rows)]
                 csv.writer(file).writerows([_inert(cell) for cell in line] for line in lines)
         else:
             text = self._markdown(stamp) if path.suffix == ".md" else self._latex(stamp)

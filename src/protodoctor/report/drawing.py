@@ -35,6 +35,13 @@ def new_figure(width: float, height: float, footnote: str) -> Figure:
 
 
 @styled
+def draw_absence(reason: str, origin: str) -> Figure:
+    figure = new_figure(9, 1.2, origin)
+    figure.text(0.5, 0.6, reason, ha="center", color=GREY, fontsize=10)
+    return figure
+
+
+@styled
 def publish(
     figure: Figure, title: str, paths: Iterable[Path] = (), notes: Iterable[str] = ()
 ) -> Picture:

@@ -12,8 +12,8 @@ from protodoctor.networks.model import NetworkModel
 from protodoctor.report.atlas import atlas as atlas_blocks
 from protodoctor.report.blocks import Picture, Section, Table
 from protodoctor.report.case import contributions, draw_case
-from protodoctor.report.drawing import named, publish
-from protodoctor.report.weights import draw_absence, draw_interaction, draw_trajectories
+from protodoctor.report.drawing import draw_absence, named, publish
+from protodoctor.report.weights import draw_interaction, draw_trajectories
 from protodoctor.stamp import SMALLEST_COUNT, Stamp
 
 # By outcome: the figure, and the quantile of that outcome's test risks at which its stay lies.

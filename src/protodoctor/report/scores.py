@@ -8,15 +8,16 @@ from typing import Any
 import polars as pl
 from scipy.special import stdtr
 
+from protodoctor.evaluation.bootstrap import REFERENCE
 from protodoctor.report.blocks import Section, Table
 from protodoctor.stamp import Stamp
 
-REFERENCE = "protodoctor"
 # By model: whether it has prognostication, and the course-by-cohort interaction.
 ABLATIONS = {"protodoctor-dp": ["", ""], "protodoctor-d": ["✓", ""], REFERENCE: ["✓", "✓"]}
 PAPER_TABLES = {48: 4, 24: 5}
 # The paper's AUPRC is the benchmark's trapezoid area.
 METRICS = {"auroc": "AUROC", "auprc_trapezoid": "AUPRC"}
+DIFFERENCE = "{value:+.3f} ({low:+.3f}, {high:+.3f})"
 NOTES = [
     "Mean ± sd over seeds, on the test stays. AUPRC is the trapezoid area, as in the paper; "
     "metrics.csv also has average precision. Prototype networks are scored after projection, as "
@@ -51,7 +52,7 @@ def spread(values: pl.Series) -> str:
 @dataclass(frozen=True)
 class Results:
     metrics: pl.DataFrame
-    differences: pl.DataFrame
+    intervals: pl.DataFrame
     published: pl.DataFrame | None
     labels: dict[str, str]
 
@@ -95,18 +96,15 @@ class Results:
                 pl.lit(protocol == "benchmark"), table=number, model=model
             )
             cells += [
-                _format(printed.filter(metric=m), "{mean:.4f} ± {sd:.4f}")
+                format_row(printed.filter(metric=m), "{mean:.4f} ± {sd:.4f}")
                 for m in ("auroc", "auprc")
             ]
-        gaps = self.differences.filter(protocol=protocol, hours=hours, model=model)
-        cells += [
-            _format(gaps.filter(metric=m), "{difference:+.3f} ({low:+.3f}, {high:+.3f})")
-            for m in METRICS
-        ]
+        gaps = self.intervals.filter(protocol=protocol, hours=hours, model=model, against=REFERENCE)
+        cells += [format_row(gaps.filter(metric=m), DIFFERENCE) for m in METRICS]
         return cells + [spread(own[f"{metric}_unprojected"]) for metric in METRICS]
 
 
-def _format(rows: pl.DataFrame, pattern: str) -> str:
+def format_row(rows: pl.DataFrame, pattern: str) -> str:
     """Format the one row that there is, if there is one."""
     return "".join(pattern.format(**row) for row in rows.iter_rows(named=True))
 
@@ -117,15 +115,15 @@ def write_scores(
     published: str,
     facts: Path,
     metrics: Path,
-    differences: Path,
+    intervals: Path,
     tables: list[Path],
     section: Path,
 ) -> None:
     results = Results(
-        pl.read_csv(metrics, glob=False, infer_schema_length=None),
-        pl.read_parquet(differences, glob=False),
+        pl.read_parquet(metrics, glob=False),
+        pl.read_parquet(intervals, glob=False),
         pl.read_csv(published.encode()) if stamp.source == "mimic3" else None,
-        {name: entry["label"] for name, entry in models.items()},
+        {name: entry["label"] for name, entry in models.items() if not entry.get("audit")},
     )
     blocks = [
         results.table(

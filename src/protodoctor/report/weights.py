@@ -12,14 +12,7 @@ from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.grid import clinical_values
 from protodoctor.networks.model import NetworkModel
 from protodoctor.networks.protorynet import ProtoryNet
-from protodoctor.report.drawing import GREY, PATIENT, new_figure, styled
-
-
-@styled
-def draw_absence(reason: str, origin: str) -> Figure:
-    figure = new_figure(9, 1.2, origin)
-    figure.text(0.5, 0.6, reason, ha="center", color=GREY, fontsize=10)
-    return figure
+from protodoctor.report.drawing import PATIENT, new_figure, styled
 
 
 @styled

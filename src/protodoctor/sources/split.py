@@ -3,6 +3,7 @@
 import hashlib
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from protodoctor.errors import InputError
@@ -34,6 +35,19 @@ def uniform(patient: int, seed: int) -> float:
     """Return a number in [0, 1) that is the same on every machine and in every release."""
     digest = hashlib.sha256(f"{seed}:{patient}".encode()).digest()
     return int.from_bytes(digest[:6], "big") / 2**48
+
+
+def patient_ranks(labels: np.ndarray, patients: np.ndarray, seed: int) -> np.ndarray:
+    """Return a number in (0, 1) for each stay: one a patient, evenly spread within each outcome.
+
+    Any cut of these numbers is a split by patient that is stratified by outcome.
+    """
+    patient = np.unique(patients, return_inverse=True)[1]
+    positive = np.bincount(patient, labels) > 0
+    ranks, rng = np.empty(len(positive)), np.random.default_rng(seed)
+    for members in (positive, ~positive):
+        ranks[members] = (rng.permutation(members.sum()) + 0.5) / max(1, members.sum())
+    return ranks[patient]
 
 
 def _part(is_test: pl.Expr, is_val: pl.Expr) -> pl.Expr:

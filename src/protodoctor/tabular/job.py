@@ -17,10 +17,14 @@ def train(
 ) -> None:
     stored = StoredCohort(cohort.parent)
     card = Card.begin(recipe, stamp.with_release(facts), stored)
-    features, train_rows, val_rows = design(stored), stored.rows("train"), stored.rows("val")
-    training, validation = (Rows(features[r], stored.labels[r]) for r in (train_rows, val_rows))
+    settings, val_rows = dict(recipe.settings), stored.rows("val")
+    reads = settings.pop("reads")
+    training, validation = (
+        Rows(design(stored, reads, rows), stored.labels[rows])
+        for rows in (stored.rows("train"), val_rows)
+    )
     fit = validate_call(config={"arbitrary_types_allowed": True})(resolve(recipe.code))
-    fitted = fit(training, validation, recipe.seed, **recipe.settings)
+    fitted = fit(training, validation, recipe.seed, **settings)
     model = TabularModel(card, fitted.arrays)
     area = auroc(validation.labels, model.risks(stored, val_rows))
     card.fitted = fitted.chosen | {"validation_auroc": area}

@@ -1,7 +1,5 @@
 """The benchmark's logistic regression: mean imputation, z-scores and an L2 penalty."""
 
-import warnings
-
 import numpy as np
 
 from protodoctor.errors import InputError
@@ -11,20 +9,18 @@ from protodoctor.tabular.model import Arrays, Fitted, Rows, log_loss
 
 def fit_logistic(training: Rows, validation: Rows, seed: int, penalties: list[float]) -> Fitted:
     """Fit along the penalties, each from the last, and keep the best on the validation stays."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
+    from protodoctor.tabular.estimator import NotConvergedError  # predicting needs neither
+    from protodoctor.tabular.linear import Logistic
 
     scaler = Scaler.fit(training.features)
-    scaled = scaler.apply(training.features).astype(np.float64)
-    model, fits = LogisticRegression(max_iter=5000, warm_start=True), []
+    scaled, estimator, fits = scaler.apply(training.features), Logistic(warm_start=True), []
     for penalty in sorted(penalties):
-        with warnings.catch_warnings(action="error", category=ConvergenceWarning):
-            try:
-                model.set_params(C=penalty).fit(scaled, training.labels)
-            except ConvergenceWarning:
-                raise InputError(
-                    f"lr did not converge with C = {penalty}. Take it out of lr's penalties."
-                ) from None
+        try:
+            model = estimator.set_params(C=penalty).fit(scaled, training.labels).model_
+        except NotConvergedError:
+            raise InputError(
+                f"lr did not converge with C = {penalty}. Take it out of lr's penalties."
+            ) from None
         arrays = {"mean": np.array(scaler.mean), "sd": np.array(scaler.sd)}
         arrays |= {"weight": model.coef_[0].copy(), "intercept": model.intercept_.copy()}
         fits.append(Fitted(arrays, {"C": penalty}))

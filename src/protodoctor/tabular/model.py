@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save
@@ -10,13 +10,13 @@ from safetensors.numpy import load_file, save
 from protodoctor.features.cohort import Cohort
 from protodoctor.features.saved import WEIGHTS, Card
 from protodoctor.features.scaling import encode_statics
+from protodoctor.features.trends import trends
 from protodoctor.files import resolve
 
 Arrays = dict[str, np.ndarray]
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(NamedTuple):
     features: np.ndarray  # stay, feature; NaN where a value is missing
     labels: np.ndarray
 
@@ -27,9 +27,11 @@ class Fitted:
     chosen: dict[str, Any]  # on the validation stays
 
 
-def design(cohort: Cohort) -> np.ndarray:
-    """Return the window summaries, then the static values."""
-    return np.hstack([cohort.summaries, encode_statics(cohort.stays, cohort.schema)])
+def design(cohort: Cohort, reads: str, rows: np.ndarray | slice) -> np.ndarray:
+    """Return the benchmark's "summaries" or the "trends", then the static values."""
+    own = trends(cohort.grid[rows], cohort.schema) if reads == "trends" else cohort.summaries[rows]
+    statics = encode_statics(cohort.stays[rows], cohort.schema)
+    return np.hstack([own.reshape(len(own), -1), statics])
 
 
 def log_loss(labels: np.ndarray, logits: np.ndarray) -> float:
@@ -43,7 +45,8 @@ class TabularModel:
 
     def risks(self, cohort: Cohort, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         logits = resolve(self.card.recipe.code.split(":")[0] + ":logits")
-        values = logits(self.arrays, design(cohort)[rows]).astype(np.float64)
+        features = design(cohort, self.card.recipe.settings["reads"], rows)
+        values = logits(self.arrays, features).astype(np.float64)
         return np.asarray(np.exp(-np.logaddexp(0, -values)))
 
     def save(self, folder: Path) -> None:

@@ -10,6 +10,7 @@ import inspect
 import json
 import logging
 import os
+import resource
 import shutil
 import sys
 import time
@@ -93,7 +94,9 @@ def main() -> None:
     started, status = time.monotonic(), 0
     try:
         run(json.loads(call), json.loads(files))
-        log.info(f"done in {time.monotonic() - started:.1f} s")
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        megabytes = peak >> (20 if sys.platform == "darwin" else 10)
+        log.info(f"done in {time.monotonic() - started:.1f} s, peak memory {megabytes} MB")
     except Exception as error:
         log.error(ERROR_MARK + _explain(error))
         status = 1

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from protodoctor.files import read_config
-from protodoctor.sources.catalog import load_source
+from protodoctor.sources.catalog import load_source, load_statics
 from protodoctor.sources.locate import SPLIT_LISTS, find_challenge_files, find_table, parts
 from protodoctor.workflow.calls import Loaded, call
 from protodoctor.workflow.settings import Settings
@@ -42,13 +42,32 @@ class Plan:
             for hours, model, seed in product(
                 settings.hours, self._models(protocol), settings.seeds
             )
+            if self.settings.models or self._serves_audit(protocol, hours, model)
         ]
+
+    def _serves_audit(self, protocol: str, hours: int, model: str) -> bool:
+        """Whether a model that is marked `audit` has work here. Any other model has."""
+        entry, statics = self.models[model], load_statics(self.source.variables)
+        known = set(entry["settings"].get("without", [])) <= {static.name for static in statics}
+        return not entry.get("audit") or (known and (protocol, hours) == self._described)
+
+    @property
+    def _described(self) -> tuple[str, int]:
+        protocols = self.settings.protocols
+        return "corrected" if "corrected" in protocols else protocols[0], max(self.settings.hours)
+
+    @property
+    def described_cohort(self) -> str:
+        return "{}/{}/{}h/cohort.json".format(self.restricted, *self._described)
 
     def _models(self, protocol: str) -> list[str]:
         if self.settings.models:
             return [name for name in self.models if name in self.settings.models]
         everything = protocol == self.source.protocols[0]
-        return [name for name, entry in self.models.items() if everything or entry.get("applied")]
+        marked = {
+            n for n, entry in self.models.items() if entry.get("applied") or entry.get("audit")
+        }
+        return [name for name in self.models if everything or name in marked]
 
     @property
     def stamp(self) -> dict[str, Any]:
@@ -115,6 +134,13 @@ class Plan:
 
     def is_network(self, model: str) -> bool:
         return bool(self.models[model]["code"].startswith("networks."))
+
+    def reads_summaries(self, model: str) -> bool:
+        values = self.models[model]["settings"] | self.settings.tuning.get(model, {})
+        return bool(values.get("reads") == "summaries")
+
+    def gpus(self, model: str) -> int | None:
+        return 1 if self.settings.device == "cuda" and self.is_network(model) else None
 
     def training_call(self, model: str, seed: str) -> str:
         code = self.models[model]["code"]

@@ -11,9 +11,19 @@ import psutil
 from protodoctor.errors import InputError
 from protodoctor.workflow.job import ERROR_MARK
 from protodoctor.workflow.plan import Plan
+from protodoctor.workflow.provenance import write_provenance
 from protodoctor.workflow.settings import resolve_settings
 
 MEMORY_SHARE = 0.8
+PLACES = {
+    "all": {
+        "Report, with single patients": "restricted/report.html",
+        "Report to share": "shareable/report.html",
+    },
+    "extract": {"Data report": "shareable/data.html"},
+    "neural": {"Data report": "shareable/data.html", "Scores": "shareable/metrics.csv"},
+    "tabular": {"Report of the GAM study": "shareable/tabular.html"},
+}
 
 
 class Session:
@@ -36,20 +46,15 @@ class Session:
         restricted.chmod(0o700)
         (restricted / ".gitignore").write_text("*\n", encoding="utf-8")
 
+    def wants(self, target: str) -> bool:
+        """Whether `neural` or `tabular` is asked for. A run that names neither wants both."""
+        named = self.targets & {"all", "neural", "tabular"}
+        return not named or bool(named & {"all", target})
+
     def finish(self) -> None:
-        plan = self.plan
-        if not self.targets or "all" in self.targets:
-            places = {
-                "Report, with single patients": f"{plan.restricted}/report.html",
-                "Report to share": f"{plan.shareable}/report.html",
-            }
-        else:
-            places = {"Data report": f"{plan.shareable}/data.html"}
-            places |= (
-                {"Scores": f"{plan.shareable}/metrics.csv"} if "neural" in self.targets else {}
-            )
-        for what, path in places.items():
-            if Path(path).exists():
+        write_provenance(self.plan)
+        for target in sorted(self.targets & PLACES.keys()) or ["all"] * (not self.targets):
+            for what, path in PLACES[target].items():
                 print(f"{what}: {Path(path).resolve()}", file=sys.stderr)
 
     def fail(self) -> None:

@@ -1,8 +1,9 @@
 """Merge the defaults, a preset and the user's settings, and refuse what is unknown."""
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -18,6 +19,7 @@ from protodoctor.errors import nearest, raise_all
 from protodoctor.files import CONFIG, read_config
 from protodoctor.sources.catalog import load_sources
 from protodoctor.sources.locate import SPLIT_LISTS
+from protodoctor.study.design import Model, Study
 from protodoctor.variables import Record
 
 
@@ -36,6 +38,12 @@ Listed = (BeforeValidator(_as_list), AfterValidator(lambda items: list(dict.from
 Folder = Annotated[str, BeforeValidator(_as_folder)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Hours = Annotated[int, Field(ge=2, le=336)]
+_TUNING_KINDS = {
+    "patience": PositiveInt | None,
+    "monitor": Literal["loss", "auroc"],
+    "reads": Literal["summaries", "trends"],
+    "without": list[Literal["age", "sex", "ethnicity", "height", "weight"]],
+}
 
 
 class Simulation(Record):
@@ -62,6 +70,7 @@ class Settings(Record):
     bootstrap: int = Field(ge=20, le=100_000)
     simulation: Simulation
     tuning: dict[str, dict[str, Any]]
+    study: Study
 
 
 def resolve_settings(given: dict[str, Any]) -> Settings:
@@ -84,13 +93,12 @@ def resolve_settings(given: dict[str, Any]) -> Settings:
     source = sources[name]
     derived = {"source": name, "preset": preset, "out": f"results/{name}"}
     derived |= {"split": source.splits[0], "protocols": source.protocols}
-    merged = _merge(
-        _merge(read_config("config"), read_config(f"presets/{preset}")), derived | given
-    )
+    defaults = read_config("config") | {"study": read_config("study")}
+    merged = _merge(_merge(defaults, read_config(f"presets/{preset}")), derived | given)
     try:
         settings = Settings(**merged)
     except ValidationError as error:
-        raise_all(problems + [_describe(detail) for detail in error.errors()])
+        raise_all(problems + [_describe(detail, defaults) for detail in error.errors()])
         raise
     raise_all([*problems, *_unknown_values(settings), *_unusable_folders(settings)])
     return settings
@@ -114,9 +122,11 @@ def _unknown(what: str, words: Iterable[Any], known: Iterable[str]) -> Iterator[
             )
 
 
-def _describe(detail: Any) -> str:
+def _describe(detail: Any, defaults: dict[str, Any]) -> str:
     if detail["type"] == "extra_forbidden":
-        return next(_unknown("simulation setting", detail["loc"][-1:], Simulation.model_fields))
+        *parents, word = detail["loc"]
+        known = reduce(lambda block, key: block.get(key, Model.model_fields), parents, defaults)
+        return next(_unknown(f"{'.'.join(parents)} setting", [word], known))
     key = ".".join(part for part in detail["loc"] if isinstance(part, str))
     return f"The setting {key} cannot be {str(detail['input'])[:40]}. {detail['msg']}."
 
@@ -138,11 +148,9 @@ def _unusable_tuning(model: str, values: dict[str, Any], defaults: dict[str, Any
     yield from _unknown(f"{model} setting", values, defaults)
     for key in sorted(values.keys() & defaults.keys()):
         kinds = {int: PositiveInt, float: PositiveFloat, list: list[PositiveFloat], bool: bool}
-        kind = kinds.get(type(defaults[key]), Any)
         try:
-            TypeAdapter(kind if key != "patience" else PositiveInt | None).validate_python(
-                values[key]
-            )
+            kind = _TUNING_KINDS.get(key) or kinds.get(type(defaults[key]), Any)
+            TypeAdapter(kind).validate_python(values[key])
         except ValidationError as error:
             yield f"The {model} setting {key} cannot be {values[key]}. {error.errors()[0]['msg']}."
 

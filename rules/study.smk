@@ -1,0 +1,144 @@
+# The GAM study. Each task and outer fold is a job of its own.
+
+FOLD = study.work + "/{task}/fold{fold}"
+
+
+rule extract_sample:
+    """Summarise the first day of each stay, label it, and deal the patients into folds."""
+    input:
+        all_stays=f"{WORK}/stays.parquet",
+        all_events=f"{WORK}/corrected/events.parquet",
+    output:
+        table=f"{RESTRICTED}/study/sample.parquet",
+        description=f"{RESTRICTED}/study/sample.json",
+    log:
+        f"{LOGS}/extract_sample.log",
+    threads: 4
+    resources:
+        **needs(mem_mb=(1000, 40), minutes=(10, 0.05)),
+    params:
+        call=call(
+            "study.sample:extract_sample",
+            protocol=plan.protocol("corrected"),
+            variables=study.design.variables[plan.source.variables],
+            seed=settings.split_seed,
+            **study.design.model_dump(include={"hours", "sensitive", "tasks", "folds"}),
+        ),
+        files=named_files,
+    shell:
+        JOB
+
+
+rule select_features:
+    """Sequential forward floating selection on one fold's training rows."""
+    input:
+        **rules.extract_sample.output,
+    output:
+        selected=f"{FOLD}/selected.json",
+    log:
+        LOGS + "/select_features/{task}-{fold}.log",
+    resources:
+        **needs(mem_mb=(1000, 40), minutes=(10, 0.5)),
+    params:
+        call=lambda w: call(
+            "study.selection:select_features",
+            task=w.task,
+            fold=w.fold,
+            size=max(study.design.selection.keep, study.design.selection.furthest),
+        ),
+        files=named_files,
+    shell:
+        JOB
+
+
+rule fit_fold:
+    """Tune, fit and test one model, or all, on each feature set of one fold."""
+    input:
+        **rules.extract_sample.output,
+        selected=rules.select_features.output.selected,
+    output:
+        fits=FOLD + "/fits-{model}.json",
+    log:
+        LOGS + "/fit_fold/{task}-{fold}-{model}.log",
+    resources:
+        **needs(mem_mb=(1000, 70), minutes=(30, 8)),
+    params:
+        call=lambda w: study.fitting_call(w.task, w.fold, w.model),
+        files=named_files,
+    shell:
+        JOB
+
+
+rule run_appendix:
+    """The imputation and balancing experiments on one fold."""
+    input:
+        **rules.extract_sample.output,
+    output:
+        scores=f"{FOLD}/appendix.json",
+    log:
+        LOGS + "/run_appendix/{task}-{fold}.log",
+    resources:
+        **needs(mem_mb=(1000, 70), minutes=(30, 4)),
+    params:
+        call=lambda w: study.appendix_call(w.task, w.fold),
+        files=named_files,
+    shell:
+        JOB
+
+
+rule score_study:
+    """Gather the held-out risks, score them, and bootstrap the gaps."""
+    input:
+        **rules.extract_sample.output,
+        fits=study.fits,
+        facts=FACTS,
+    output:
+        predictions=f"{RESTRICTED}/study/predictions.parquet",
+        metrics=METRICS["tabular"],
+        summary=f"{study.work}/summary.json",
+    log:
+        f"{LOGS}/score_study.log",
+    resources:
+        **needs(mem_mb=(1000, 10), minutes=(10, 0.2)),
+    params:
+        call=call(
+            "evaluation.study:score_study",
+            study=study.design.model_dump(),
+            stamp=plan.stamp,
+            draws=settings.bootstrap,
+        ),
+        files=named_files,
+    shell:
+        JOB
+
+
+rule write_study:
+    """The second paper's tables and figures."""
+    input:
+        **rules.extract_sample.output,
+        summary=rules.score_study.output.summary,
+        selected=study.files("selected"),
+        appendices=study.files("appendix", study.design.appendix.folds),
+        facts=FACTS,
+    output:
+        tables=study.tables,
+        figures=study.figures,
+        section=f"{SECTIONS}/study.json",
+        page=f"{SHAREABLE}/tabular.html",
+    log:
+        f"{LOGS}/write_study.log",
+    group:
+        "report"
+    resources:
+        **needs(mem_mb=(1000, 10)),
+    params:
+        call=call(
+            "report.study:write_study",
+            stamp=plan.stamp,
+            study=study.design.model_dump(),
+            published=Loaded("files:read_config_text", "published/tabular.csv"),
+            published_counts=Loaded("files:read_config", "published/outcomes"),
+        ),
+        files=named_files,
+    shell:
+        JOB

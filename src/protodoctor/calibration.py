@@ -1,0 +1,40 @@
+"""Whether risks can be taken at face value."""
+
+import numpy as np
+
+
+def calibration(labels: np.ndarray, risks: np.ndarray) -> dict[str, float | None]:
+    """Return the slope of outcome on logit, ideally 1, and the intercept at slope 1, ideally 0."""
+    clipped = risks.clip(1e-9, 1 - 1e-9)
+    logits, ones = np.log(clipped / (1 - clipped)), np.ones(len(risks))
+    return {
+        "calibration_slope": _last_coefficient(np.column_stack([ones, logits]), labels, 0 * ones),
+        "calibration_intercept": _last_coefficient(ones[:, None], labels, logits),
+    }
+
+
+def _last_coefficient(x: np.ndarray, labels: np.ndarray, offset: np.ndarray) -> float | None:
+    """Fit a logistic regression with an offset. Constant or separating risks have no answer."""
+    point = np.zeros(x.shape[1])
+    for _ in range(50):
+        fitted = 0.5 + 0.5 * np.tanh((x @ point + offset) / 2)
+        hessian = x.T @ (x * (fitted * (1 - fitted))[:, None])
+        if np.linalg.matrix_rank(hessian) < len(point):
+            break
+        step = np.linalg.solve(hessian, x.T @ (labels - fitted))
+        point += step / max(1, np.abs(step).max() / 2)
+        if np.abs(step).max() < 1e-8:
+            return float(point[-1])
+    return None
+
+
+def net_benefit(labels: np.ndarray, risks: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """Return true positives less false ones weighted by each threshold's odds, per stay.
+
+    >>> labels, risks = np.array([1, 0, 0, 0]), np.array([0.9, 0.6, 0.1, 0.1])
+    >>> net_benefit(labels, risks, np.array([0.2])).tolist()
+    [0.1875]
+    """
+    flagged = risks >= thresholds[:, None]
+    odds = thresholds / (1 - thresholds)
+    return np.asarray((flagged @ (1.0 * labels) - flagged @ (1.0 - labels) * odds) / len(labels))

@@ -1,0 +1,54 @@
+"""Check, from a run's own files, that nothing of the test stays reached a model."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from protodoctor.features.cohort import StoredCohort
+from protodoctor.features.saved import PROTOTYPES, Card, fit_scaling
+from protodoctor.ranking import auroc
+from protodoctor.sources.window import inside
+from protodoctor.tabular.logistic import fit_logistic, logits
+from protodoctor.tabular.model import Rows
+
+
+def keeps_patients_apart(stays: pl.DataFrame, part: str) -> bool:
+    return bool(stays.group_by("subject_id").agg(pl.col(part).n_unique())[part].eq(1).all())
+
+
+def check(cohort: StoredCohort, folders: list[Path]) -> Iterator[tuple[str, bool]]:
+    """Yield what should hold of a cohort and its model folders, and whether it does."""
+    yield "No patient is in two parts of the split", keeps_patients_apart(cohort.stays, "split")
+    hours = pl.read_parquet(cohort.folder / "events.parquet", columns=["hours"], glob=False)
+    yield "No event lies outside the window", hours.select(inside(cohort.hours).all()).item()
+    training = cohort.stays.filter(split="train")["stay_id"].implode()
+    files = [folder / PROTOTYPES for folder in folders if (folder / PROTOTYPES).exists()]
+    if files:
+        ids = pl.read_parquet(files, columns=["stay_id"], glob=False)["stay_id"]
+        yield (
+            f"Every prototype of {len(files)} models is a training stay",
+            ids.is_in(training).all(),
+        )
+    if scalings := [scaling for folder in folders if (scaling := Card.read(folder).scaling)]:
+        fresh = fit_scaling(cohort)
+        same = all(
+            np.allclose([scaler.mean, scaler.sd], [fresh[name].mean, fresh[name].sd])
+            for scaling in scalings
+            for name, scaler in scaling.items()
+        )
+        yield f"The scales of {len(scalings)} networks are those of the training stays", same
+
+
+def auroc_of_masks(cohort: StoredCohort) -> float:
+    """Return the test AUROC of a model that knows only how often each variable was measured."""
+    masks = cohort.grid[..., -len(cohort.schema.variables) :]
+    counts = np.hstack([part.sum(axis=1) for part in np.array_split(masks, 4, axis=1)])
+    features = np.hstack([np.log1p(counts), masks.any(axis=1)])
+    train, val, test = (
+        Rows(features[rows], cohort.labels[rows])
+        for rows in map(cohort.rows, ("train", "val", "test"))
+    )
+    fitted = fit_logistic(train, val, 0, [0.001, 0.01, 0.1])
+    return auroc(test.labels, logits(fitted.arrays, test.features))

@@ -1,0 +1,56 @@
+"""Choose real stays as landmarks, and write any stay as a blend of the nearest few."""
+
+import warnings
+
+import torch
+from torch import Tensor
+from torch.nn.functional import one_hot
+
+RIDGE, INTERACTION_RIDGE = 0.1, 3.0  # in stays
+
+
+def blend(places: Tensor, landmarks: Tensor, reach: float) -> Tensor:
+    """Return (stay, landmark): the sparsemax of the negative squared distances over `reach`."""
+    scores = -(places[:, None].double() - landmarks.double()).square().sum(dim=2) / reach
+    ranks = torch.arange(1, len(landmarks) + 1, device=places.device)
+    floors = (scores.sort(dim=1, descending=True).values.cumsum(dim=1) - 1) / ranks
+    return (scores - floors.amax(dim=1, keepdim=True)).clamp_min(0)
+
+
+def medoids(points: Tensor, count: int, weights: Tensor) -> Tensor:
+    """Return the rows nearest to the centres of weighted k-means. No two are the same point."""
+    from sklearn.cluster import KMeans  # only training waits for it
+
+    with warnings.catch_warnings(action="ignore"):  # fewer different points than centres
+        rows, sizes = (tensor.cpu().double().numpy() for tensor in (points, weights))
+        distances = KMeans(count, n_init=1, random_state=0).fit_transform(rows, sample_weight=sizes)
+    return torch.from_numpy(distances.argmin(axis=0)).unique().to(points.device)
+
+
+def fit_weights(
+    state: Tensor, cohorts: Tensor, targets: Tensor, count: int
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Return course weights, cohort weights and their interaction, by ridge regression.
+
+    `cohorts` and `targets` are (pairing, stay). In each cohort, the mean blend weighs nothing.
+    """
+    rows, member = state.repeat(len(targets), 1), one_hot(cohorts.flatten(), count).double()
+    targets, mean = targets.flatten().double(), state.mean(dim=0)
+
+    def ridge(x: Tensor, y: Tensor, penalty: float) -> Tensor:
+        identity = torch.eye(x.shape[1], device=x.device)
+        return torch.linalg.solve(x.T @ x + penalty * len(cohorts) * identity, x.T @ y)
+
+    both = torch.cat([rows, member], dim=1)
+    main = ridge(both, targets - targets.mean(), RIDGE / len(cohorts))
+    left = targets - targets.mean() - both @ main
+    course, cohort = main.split([len(mean), count])
+    interaction = torch.stack(
+        [ridge(rows[own], left[own], INTERACTION_RIDGE) for own in member.T.bool()], dim=1
+    )
+    cohort = targets.mean() + cohort + mean @ (course[:, None] + interaction)
+    return (
+        (course - mean @ course).float(),
+        cohort.float(),
+        (interaction - mean @ interaction).float(),
+    )

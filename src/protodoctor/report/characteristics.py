@@ -1,0 +1,31 @@
+"""Who is in a cohort, as a table that discloses no small count."""
+
+import numpy as np
+import polars as pl
+
+from protodoctor.evaluation.subgroups import subgroups
+from protodoctor.report.blocks import Table
+from protodoctor.stamp import Stamp
+from protodoctor.variables import Schema
+
+
+def characteristics(
+    name: str,
+    title: str,
+    stays: pl.DataFrame,
+    schema: Schema,
+    columns: dict[str, np.ndarray],
+    stamp: Stamp,
+) -> Table:
+    """Count each subgroup within each of `columns`, which says what stays it holds."""
+    rows = [["All", "", *(stamp.count(int(own.sum())) for own in columns.values())]]
+    for heading, groups in subgroups(stays, schema).items():
+        counts = np.array([[(g & own).sum() for own in columns.values()] for g in groups.values()])
+        for group, line, hidden in zip(groups, counts, stamp.hides(counts), strict=True):
+            cells = [
+                "hidden" if hide else f"{count:,} ({count / max(1, own.sum()):.1%})"
+                for count, hide, own in zip(line, hidden, columns.values(), strict=True)
+            ]
+            rows.append([heading, group, *cells])
+    notes = ["Stays, and their share of the column."]
+    return Table(name=name, title=title, columns=["", "Group", *columns], rows=rows, notes=notes)

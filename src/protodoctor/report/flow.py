@@ -1,0 +1,35 @@
+"""A cohort's flow diagram."""
+
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from protodoctor.report.data import PARTS
+from protodoctor.report.drawing import GREY, new_figure, styled
+from protodoctor.sources.window import FILTERS
+from protodoctor.stamp import Stamp
+
+BOX = {"boxstyle": "round,pad=0.45", "facecolor": "#eef2f7", "edgecolor": GREY, "linewidth": 0.7}
+
+
+@styled
+def draw_flow(facts: dict[str, Any], stamp: Stamp) -> Figure:
+    shown = stamp.flow([counts["stays"] for counts in facts["flow"].values()])
+    height = 0.68 * len(shown) + 1.3
+    figure = new_figure(9, height, stamp.line)
+    axes = figure.add_axes((0, 0.35 / height, 1, 1 - 0.4 / height), ylim=(len(shown) + 0.7, -0.5))
+    axes.set_axis_off()
+
+    def box(text: str, x: float, y: float, above: float | None) -> None:
+        axes.text(x, y, text, ha="center", va="center", bbox=BOX, fontsize=9)
+        if above is not None:
+            arrow = {"arrowstyle": "->", "color": GREY}
+            axes.annotate("", (x, y - 0.34), (0.5, above + 0.3), arrowprops=arrow, zorder=0)
+
+    for n, (step, text) in enumerate(zip(facts["flow"], shown, strict=True)):
+        box(f"{FILTERS[step]}\n{text} stays", 0.5, n, n - 1 if n else None)
+    for x, (part, counts) in zip((0.2, 0.5, 0.8), facts["parts"].items(), strict=True):
+        deaths = stamp.part(counts["deaths"], counts["stays"])[0]
+        text = f"{PARTS[part]}\n{stamp.count(counts['stays'])} stays; deaths: {deaths}"
+        box(text, x, len(shown) + 0.2, len(shown) - 1)
+    return figure

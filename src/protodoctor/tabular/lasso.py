@@ -1,0 +1,61 @@
+"""Many L1-penalised logistic regressions at once. Coefficient 0 is a free intercept."""
+
+import numpy as np
+
+MOST_SWEEPS, MOST_STEPS = 100, 30
+SETTLED = 2e-3  # Newton's next step is about the square of this
+
+
+def _risks(logits: np.ndarray) -> np.ndarray:
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logits))
+
+
+def fit_lassos(x: np.ndarray, y: np.ndarray, start: np.ndarray, penalty: float) -> np.ndarray:
+    """Fit float32 (model, column, row) from `start`, (model, column)."""
+    point = start
+    for _ in range(MOST_STEPS):
+        risks = _risks(point[:, None].astype(np.float32) @ x)
+        hessian = (x * (risks * (1 - risks))) @ x.transpose(0, 2, 1)
+        gradient = (x @ (risks - y).astype(np.float32).transpose(0, 2, 1))[..., 0]
+        step = _descend(hessian, gradient, point, penalty) - point
+        longest = np.abs(step).max(axis=1, keepdims=True)
+        point = point + step / np.maximum(1, longest)  # a long step would leave the quadratic model
+        if longest.max() < SETTLED:
+            break
+    return point
+
+
+def screen(
+    x: np.ndarray, candidates: np.ndarray, y: np.ndarray, fit: np.ndarray, penalty: float
+) -> np.ndarray:
+    """Add each row of `candidates` to the model `fit` of x, (column, row), and take one step."""
+    risks = _risks(fit.astype(np.float32) @ x)
+    weights, size = risks * (1 - risks), len(x)
+    hessian = np.empty((len(candidates), size + 1, size + 1))
+    hessian[:, :size, :size] = (x * weights) @ x.T
+    hessian[:, size, :size] = hessian[:, :size, size] = candidates @ (x * weights).T
+    hessian[:, size, size] = np.einsum("cn,cn,n->c", candidates, candidates, weights)
+    gradient = np.column_stack(
+        [np.tile(x @ (risks - y), (len(candidates), 1)), candidates @ (risks - y)]
+    )
+    return _descend(hessian, gradient, np.tile(np.r_[fit, 0], (len(candidates), 1)), penalty)
+
+
+def _descend(
+    hessian: np.ndarray, gradient: np.ndarray, start: np.ndarray, penalty: float
+) -> np.ndarray:
+    """Minimise each model's quadratic loss + penalty x |coefficients|, a coordinate at a time."""
+    hessian = hessian.transpose(1, 2, 0).astype(float, order="C")  # the models last
+    slope, point = (array.T.astype(float, order="C") for array in (gradient, start))
+    curvature = np.einsum("kkm->km", hessian) + 1e-9
+    for _ in range(MOST_SWEEPS):
+        before = point.copy()
+        for k in range(len(point)):
+            pull = point[k] * curvature[k] - slope[k]
+            if k:
+                pull -= np.minimum(np.maximum(pull, -penalty), penalty)
+            slope += hessian[k] * (pull / curvature[k] - point[k])
+            point[k] = pull / curvature[k]
+        if np.abs(point - before).max() < SETTLED / 10:
+            break
+    return np.asarray(point.T)

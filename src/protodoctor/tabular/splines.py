@@ -1,0 +1,142 @@
+"""GAM-Splines: pyGAM's model and objective, solved by Newton steps with conjugate gradients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import BSpline
+from scipy.linalg import cho_factor, cho_solve
+from scipy.sparse.linalg import LinearOperator, cg
+from scipy.special import expit
+
+from protodoctor.tabular.estimator import Classifier, NotConvergedError, is_numeric
+
+RIDGE = 1.5e-8  # on every coefficient
+MOST_STEPS = 200
+SETTLED = 1e-8  # the fall in the objective, per row, that a further step would bring
+
+
+@dataclass(eq=False)
+class SplineGAM(Classifier):
+    """Log loss + smoothing / 2 x the squared second differences of each feature's coefficients."""
+
+    splines: int = 25
+    smoothing: float = 0.6
+    warm_start: bool = False
+
+    def _fit(self, x: np.ndarray, y: np.ndarray, patients: np.ndarray, resume: bool) -> None:
+        self.numeric_ = is_numeric(x)
+        self.low_, self.span_ = x[:, self.numeric_].min(axis=0), np.ptp(x[:, self.numeric_], axis=0)
+        problem = _Problem(self._positions(x), self._plain(x), y, self.splines, self.smoothing)
+        resume = resume and len(self.coefficients_) == problem.size
+        self.coefficients_: np.ndarray = problem.solve(
+            self.coefficients_ if resume else np.zeros(problem.size)
+        )
+
+    def _positions(self, x: np.ndarray) -> np.ndarray:
+        """Return (feature, row), with the training minimum at 0 and the maximum at 1."""
+        return np.array((x[:, self.numeric_] - self.low_).T / self.span_[:, None], float, order="C")
+
+    def _plain(self, x: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.ones(len(x)), x[:, ~self.numeric_]])
+
+    def _logits(self, x: np.ndarray) -> np.ndarray:
+        plain = self._plain(x)
+        total = plain @ self.coefficients_[: plain.shape[1]]
+        curves = self.coefficients_[plain.shape[1] :].reshape(-1, self.splines)
+        for position, coefficients in zip(self._positions(x), curves, strict=True):
+            curve, inside = BSpline(_knots(self.splines), coefficients, 3), position.clip(0, 1)
+            total += curve(inside) + (position - inside) * curve([0, 1], 1)[(position > 1) * 1]
+        return np.asarray(total)
+
+
+def _knots(splines: int) -> np.ndarray:
+    return np.arange(-3, splines + 1) / (splines - 3)
+
+
+class _Problem:
+    """Coefficients are the intercept's, the indicators', then each feature's splines'.
+
+    The Hessian is never formed. Its straight-line part, which the penalty leaves free and where
+    the features are most alike, is inverted exactly, and so is each feature's own block.
+    """
+
+    def __init__(
+        self, positions: np.ndarray, plain: np.ndarray, y: np.ndarray, splines: int, weight: float
+    ) -> None:
+        self.plain, self.y, self.first = plain, y, plain.shape[1]
+        self.bases = [BSpline.design_matrix(p.clip(0, 1), _knots(splines), 3) for p in positions]
+        self.transposed = [basis.T for basis in self.bases]
+        self.size, self.shape = self.first + len(positions) * splines, (len(positions), splines)
+        differences = np.diff(np.eye(splines), 2, axis=0)
+        self.roughness = weight * differences.T @ differences + RIDGE * np.eye(splines)
+        self.ridges = np.r_[0, np.full(self.first - 1, weight)] + RIDGE
+        # Coefficients that equal their splines' centres draw the line y = x.
+        self.lines = (np.arange(splines) - 1) / (splines - 3) - positions.mean(axis=1)[:, None]
+        self.straight = np.hstack([plain, (positions - positions.mean(axis=1)[:, None]).T])
+
+    def split(self, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return vector[: self.first], vector[self.first :].reshape(self.shape)
+
+    def forward(self, vector: np.ndarray) -> np.ndarray:
+        plain, curves = self.split(vector)
+        total = self.plain @ plain
+        for basis, coefficients in zip(self.bases, curves, strict=True):
+            total += basis @ coefficients
+        return np.asarray(total)
+
+    def backward(self, rows: np.ndarray) -> np.ndarray:
+        return np.concatenate([rows @ self.plain, *(basis @ rows for basis in self.transposed)])
+
+    def penalise(self, vector: np.ndarray) -> np.ndarray:
+        plain, curves = self.split(vector)
+        return np.concatenate([self.ridges * plain, (curves @ self.roughness).ravel()])
+
+    def objective(self, vector: np.ndarray, logits: np.ndarray) -> float:
+        loss = np.logaddexp(0, logits).sum() - self.y @ logits
+        return float(loss + vector @ self.penalise(vector) / 2)
+
+    def preconditioner(self, weights: np.ndarray) -> LinearOperator:
+        rooted = self.straight * np.sqrt(weights)[:, None]
+        gram = rooted.T @ rooted
+        damping = np.r_[self.ridges, RIDGE * np.square(self.lines).sum(axis=1)]
+        factor = cho_factor(gram + np.diag(damping + 1e-9 * gram.diagonal()))
+        blocks = np.tile(self.roughness, (len(self.bases), 1, 1))
+        for block, basis in zip(blocks, self.bases, strict=True):
+            start, values = basis.indices[::4], basis.data.reshape(-1, 4).T  # four splines a row
+            for a, b in zip(*np.triu_indices(4), strict=True):
+                sums = np.bincount(start, weights * values[a] * values[b], len(block) - 3)
+                cells = np.arange(len(sums))
+                block[cells + a, cells + b] += sums
+                block[cells + b, cells + a] += sums * (a != b)
+        inverses = np.linalg.inv(blocks + 1e-6 * np.eye(self.shape[1]))
+
+        def apply(vector: np.ndarray) -> np.ndarray:
+            plain, curves = self.split(vector)
+            along = np.concatenate([plain, (curves * self.lines).sum(axis=1)])
+            line = cho_solve(factor, along, check_finite=False)
+            bent = (inverses @ curves[..., None])[..., 0] + line[self.first :, None] * self.lines
+            return np.concatenate([line[: self.first], bent.ravel()])
+
+        return LinearOperator((self.size, self.size), apply, dtype=float)
+
+    def solve(self, vector: np.ndarray) -> np.ndarray:
+        logits = self.forward(vector)
+        for _ in range(MOST_STEPS):
+            risks = expit(logits)
+            weights = risks * (1 - risks)
+            gradient = self.backward(risks - self.y) + self.penalise(vector)
+            hessian = LinearOperator(
+                (self.size, self.size),
+                lambda v, w=weights: self.backward(w * self.forward(v)) + self.penalise(v),
+                dtype=float,
+            )
+            step, _ = cg(hessian, -gradient, rtol=0.03, maxiter=100, M=self.preconditioner(weights))
+            promised, change = -gradient @ step, self.forward(step)
+            if promised < SETTLED * len(logits):
+                return np.asarray(vector + step)
+            before = self.objective(vector, logits)
+            for size in 0.5 ** np.arange(40):
+                if self.objective(vector + size * step, logits + size * change) < before:
+                    break
+            vector, logits = vector + size * step, logits + size * change
+        raise NotConvergedError
