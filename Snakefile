@@ -14,6 +14,7 @@ rule all:
     """Every table and figure, and the two reports."""
     default_target: True
     input:
+        session.resume,
         rules.write_reports.output,
         rules.write_metrics.output,
 
@@ -21,6 +22,7 @@ rule all:
 rule extract:
     """Cohorts, events and hourly grids, and the data report."""
     input:
+        session.resume,
         plan.cohorts("cohort.json"),
         rules.write_data_report.output,
 
@@ -28,6 +30,7 @@ rule extract:
 rule neural:
     """The models on the fixed split, their predictions and their scores."""
     input:
+        session.resume,
         rules.extract.input,
         rules.score_models.output,
         rules.write_scores.output,
@@ -37,5 +40,6 @@ rule neural:
 rule tabular:
     """The GAM study."""
     input:
+        session.resume,
         rules.write_study.output,
         rules.write_metrics.output,

@@ -1,12 +1,15 @@
 # One entry a model, in the order of the tables' rows. `code` is module:name inside protodoctor.
 # `settings` go to that code, apart from a network's training settings, and `tuning` can replace
-# any of them. Under `corrected`, a source that also has `benchmark` runs by default only the
-# models marked `applied`. One marked `audit` serves the subgroup table, and runs only for that.
+# any of them. `role` says where a model runs unless the setting `models` names it:
+#   paper (the default)  under the source's first protocol, which is `benchmark` if it has that
+#   ablation             likewise, at the longest window only
+#   applied              under every protocol
+#   audit                under `corrected`, at the longest window, for the subgroup table
 
 protodoctor:
   label: ProtoDoctor
   code: networks.protodoctor:ProtoDoctor
-  applied: true
+  role: applied
   settings: &protodoctor
     <<: &training
       epochs: 100
@@ -21,7 +24,7 @@ protodoctor:
 protodoctor-plus:
   label: ProtoDoctor+ (ours)
   code: networks.plus:ProtoDoctorPlus
-  applied: true
+  role: applied
   settings:
     <<: *training
     batch_size: 128
@@ -33,15 +36,17 @@ protodoctor-plus:
 protodoctor-no-ethnicity:
   label: ProtoDoctor without ethnicity
   code: networks.protodoctor:ProtoDoctor
-  audit: true
+  role: audit
   settings: {<<: *protodoctor, without: [ethnicity]}
 protodoctor-d:
   label: ProtoDoctor-D
   code: networks.protodoctor:ProtoDoctor
+  role: ablation
   settings: {<<: *protodoctor, interaction: false}
 protodoctor-dp:
   label: ProtoDoctor-DP
   code: networks.protodoctor:ProtoDoctor
+  role: ablation
   settings: {<<: *protodoctor, interaction: false, prognostication: false}
 
 concare:
@@ -79,15 +84,15 @@ channelwise-lstm:
 lr:
   label: Logistic regression
   code: tabular.logistic:fit_logistic
-  applied: true
+  role: applied
   settings: {reads: summaries, penalties: [0.001, 0.003, 0.01, 0.03]} # C; validation chooses
 xgboost:
   label: XGBoost
   code: tabular.boosting:fit_xgboost
-  applied: true
+  role: applied
   settings: {reads: trends, depths: [3, 4, 6], learning_rate: 0.02}
 ebm:
   label: EBM
   code: tabular.ebm:fit_ebm
-  applied: true
+  role: applied
   settings: {reads: trends, outer_bags: 4, max_bins: 64, learning_rate: 0.01, max_rounds: 2000}

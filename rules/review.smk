@@ -88,7 +88,7 @@ rule write_leakage:
 rule write_metrics:
     """Join the rows of the studies that the targets ask for."""
     input:
-        parts=[path for target, path in METRICS.items() if session.wants(target)],
+        parts=lambda w: [path for target, path in METRICS.items() if session.wants(target)],
     output:
         metrics=f"{SHAREABLE}/metrics.csv",
     log:

@@ -22,7 +22,7 @@ from protodoctor.study.sample import Sample
 METRICS = ("auroc", "auprc")
 GAPS = {"interpretable": ("simple", "GAM"), "GAM": ("GAM",)}  # from the best black box
 Cell = tuple[str, str, str]  # task, set, model
-PREDICTIONS = {"task": pl.String, "feature_set": pl.String, "model": pl.String}
+PREDICTIONS: dict[str, Any] = {"task": pl.String, "feature_set": pl.String, "model": pl.String}
 PREDICTIONS |= {"fold": pl.Int64, "stay_id": pl.Int64, "label": pl.Int8, "risk": pl.Float64}
 
 

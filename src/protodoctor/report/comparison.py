@@ -85,7 +85,7 @@ def by_subgroup(
         outcomes = np.array(
             [np.bincount(stays["mortality"].filter(g), minlength=2) for g in groups.values()]
         )
-        hidden = stamp.hides(outcomes).any(axis=1)
+        hidden = map(any, stamp.hides(outcomes))
         for (name, members), counts, hide in zip(groups.items(), outcomes, hidden, strict=True):
             cells = ["too few"] * len(models)
             if counts.min() >= SMALLEST_COUNT:

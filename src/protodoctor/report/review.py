@@ -40,7 +40,7 @@ def write_review(
     labels = {name: entry["label"] for name, entry in models.items()}
     predictions = pl.concat([pl.read_parquet(path, glob=False) for path in runs], how="diagonal")
     here = predictions.filter(protocol=cohort.parents[1].name, hours=stored.hours)
-    marked = [name for name, entry in models.items() if entry.get("applied") or entry.get("audit")]
+    marked = [name for name, entry in models.items() if entry.get("role") in ("applied", "audit")]
     applied = here.filter(pl.col("model").is_in(marked) | ~pl.col("model").is_in(marked).any())
     fullest = {"protocol": predictions["protocol"][0], "hours": stored.hours}
     scores = (pl.read_parquet(path, glob=False).filter(**fullest) for path in (intervals, metrics))

@@ -123,7 +123,7 @@ def write_scores(
         pl.read_parquet(metrics, glob=False),
         pl.read_parquet(intervals, glob=False),
         pl.read_csv(published.encode()) if stamp.source == "mimic3" else None,
-        {name: entry["label"] for name, entry in models.items() if not entry.get("audit")},
+        {name: entry["label"] for name, entry in models.items() if entry.get("role") != "audit"},
     )
     blocks = [
         results.table(

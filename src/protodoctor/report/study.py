@@ -1,6 +1,7 @@
 """The GAM study's section of the report, and its files."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -25,7 +26,7 @@ SHAPES = (
     "errors. Histograms count measured values only; an unmeasured value enters a model as the mean."
 )
 SEDATION = "An intubated patient's verbal score is 1, so a low coma score also means sedation."
-APPENDIX = {"task": pl.String, "model": pl.String, "method": pl.String}
+APPENDIX: dict[str, Any] = {"task": pl.String, "model": pl.String, "method": pl.String}
 APPENDIX |= dict.fromkeys(["ratio", "auroc", "brier"], pl.Float64)
 
 

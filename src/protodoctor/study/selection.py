@@ -58,7 +58,7 @@ class _Search:
         rows, scores = np.array([0, *(column + 1 for column in chosen)]), 0.0
         for (x, y, z, truth), start in zip(self.parts, self.coefficients, strict=True):
             fits = screen(x[rows], x[1:], y, start[rows], self.penalty).astype(np.float32)
-            scores += aurocs(truth, fits[:, :-1] @ z[rows] + fits[:, -1:] * z[1:])  # type: ignore[assignment]
+            scores += aurocs(truth, fits[:, :-1] @ z[rows] + fits[:, -1:] * z[1:])
         ranked = [int(c) for c in np.argsort(-np.asarray(scores), kind="stable") if c not in chosen]
         return [(*chosen, column) for column in ranked[:SHORTLIST]]
 

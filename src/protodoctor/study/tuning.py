@@ -61,7 +61,7 @@ def tune(
 ) -> Setting:
     """Return the setting with the best AUROC on inner folds of these unscaled rows."""
     grid = dict(model.grid or {})
-    path = [{model.path: value} for value in grid.pop(model.path)] if model.path in grid else [{}]  # type: ignore[arg-type]
+    path = [{model.path: value} for value in grid.pop(model.path)] if model.path in grid else [{}]
     candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     if len(candidates) * len(path) == 1:
         return candidates[0] | path[0]

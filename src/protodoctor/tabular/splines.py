@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.interpolate import BSpline
 from scipy.linalg import cho_factor, cho_solve
+from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
@@ -53,6 +54,18 @@ def _knots(splines: int) -> np.ndarray:
     return np.arange(-3, splines + 1) / (splines - 3)
 
 
+def _basis(positions: np.ndarray, splines: int) -> csr_array:
+    """Return (row, feature x spline). Four splines of each feature are not zero in a row."""
+    features, rows = positions.shape
+    values, columns = np.empty((rows, features, 4)), np.empty((rows, features, 4), np.int32)
+    for feature, position in enumerate(positions):
+        own = BSpline.design_matrix(position.clip(0, 1), _knots(splines), 3)
+        values[:, feature] = own.data.reshape(-1, 4)
+        columns[:, feature] = own.indices.reshape(-1, 4) + feature * splines
+    starts = np.arange(rows + 1, dtype=np.int32) * (4 * features)
+    return csr_array((values.ravel(), columns.ravel(), starts), (rows, features * splines))
+
+
 class _Problem:
     """Coefficients are the intercept's, the indicators', then each feature's splines'.
 
@@ -64,8 +77,7 @@ class _Problem:
         self, positions: np.ndarray, plain: np.ndarray, y: np.ndarray, splines: int, weight: float
     ) -> None:
         self.plain, self.y, self.first = plain, y, plain.shape[1]
-        self.bases = [BSpline.design_matrix(p.clip(0, 1), _knots(splines), 3) for p in positions]
-        self.transposed = [basis.T for basis in self.bases]
+        self.basis = _basis(positions, splines)
         self.size, self.shape = self.first + len(positions) * splines, (len(positions), splines)
         differences = np.diff(np.eye(splines), 2, axis=0)
         self.roughness = weight * differences.T @ differences + RIDGE * np.eye(splines)
@@ -79,13 +91,10 @@ class _Problem:
 
     def forward(self, vector: np.ndarray) -> np.ndarray:
         plain, curves = self.split(vector)
-        total = self.plain @ plain
-        for basis, coefficients in zip(self.bases, curves, strict=True):
-            total += basis @ coefficients
-        return np.asarray(total)
+        return np.asarray(self.plain @ plain + self.basis @ curves.ravel())
 
     def backward(self, rows: np.ndarray) -> np.ndarray:
-        return np.concatenate([rows @ self.plain, *(basis @ rows for basis in self.transposed)])
+        return np.concatenate([rows @ self.plain, self.basis.T @ rows])
 
     def penalise(self, vector: np.ndarray) -> np.ndarray:
         plain, curves = self.split(vector)
@@ -100,14 +109,14 @@ class _Problem:
         gram = rooted.T @ rooted
         damping = np.r_[self.ridges, RIDGE * np.square(self.lines).sum(axis=1)]
         factor = cho_factor(gram + np.diag(damping + 1e-9 * gram.diagonal()))
-        blocks = np.tile(self.roughness, (len(self.bases), 1, 1))
-        for block, basis in zip(blocks, self.bases, strict=True):
-            start, values = basis.indices[::4], basis.data.reshape(-1, 4).T  # four splines a row
-            for a, b in zip(*np.triu_indices(4), strict=True):
-                sums = np.bincount(start, weights * values[a] * values[b], len(block) - 3)
-                cells = np.arange(len(sums))
-                block[cells + a, cells + b] += sums
-                block[cells + b, cells + a] += sums * (a != b)
+        blocks = np.tile(self.roughness, (self.shape[0], 1, 1))
+        start, values = self.basis.indices[::4], self.basis.data.reshape(len(weights), -1, 4)
+        cells = np.arange(self.shape[1] - 3)
+        for a, b in zip(*np.triu_indices(4), strict=True):
+            products = weights[:, None] * values[..., a] * values[..., b]
+            sums = np.bincount(start, products.ravel(), self.basis.shape[1]).reshape(self.shape)
+            blocks[:, cells + a, cells + b] += sums[:, cells]
+            blocks[:, cells + b, cells + a] += sums[:, cells] * (a != b)
         inverses = np.linalg.inv(blocks + 1e-6 * np.eye(self.shape[1]))
 
         def apply(vector: np.ndarray) -> np.ndarray:

@@ -36,20 +36,22 @@ class Plan:
         self.loaded_source = Loaded("sources.catalog:load_source", settings.source)
         self.items = Loaded("sources.catalog:load_items", settings.source)
         self.statics = Loaded("sources.catalog:load_statics", self.source.variables)
-        self.runs = [
-            Run(protocol, hours, model, seed)
-            for protocol in settings.protocols
-            for hours, model, seed in product(
-                settings.hours, self._models(protocol), settings.seeds
-            )
-            if self.settings.models or self._serves_audit(protocol, hours, model)
-        ]
+        self._statics = {static.name for static in load_statics(self.source.variables)}
+        grid = product(settings.protocols, settings.hours, self.models, settings.seeds)
+        self.runs = [run for run in map(Run._make, grid) if self._is_wanted(run)]
 
-    def _serves_audit(self, protocol: str, hours: int, model: str) -> bool:
-        """Whether a model that is marked `audit` has work here. Any other model has."""
-        entry, statics = self.models[model], load_statics(self.source.variables)
-        known = set(entry["settings"].get("without", [])) <= {static.name for static in statics}
-        return not entry.get("audit") or (known and (protocol, hours) == self._described)
+    def _is_wanted(self, run: Run) -> bool:
+        """Unless the user names the models, each runs where config/models.yaml's `role` says."""
+        if self.settings.models:
+            return run.model in self.settings.models
+        entry, papers = self.models[run.model], run.protocol == self.source.protocols[0]
+        return {
+            "paper": papers,
+            "ablation": papers and run.hours == max(self.settings.hours),
+            "applied": True,
+            "audit": run[:2] == self._described
+            and {*entry["settings"].get("without", [])} <= self._statics,
+        }[entry.get("role", "paper")]
 
     @property
     def _described(self) -> tuple[str, int]:
@@ -59,15 +61,6 @@ class Plan:
     @property
     def described_cohort(self) -> str:
         return "{}/{}/{}h/cohort.json".format(self.restricted, *self._described)
-
-    def _models(self, protocol: str) -> list[str]:
-        if self.settings.models:
-            return [name for name in self.models if name in self.settings.models]
-        everything = protocol == self.source.protocols[0]
-        marked = {
-            n for n, entry in self.models.items() if entry.get("applied") or entry.get("audit")
-        }
-        return [name for name in self.models if everything or name in marked]
 
     @property
     def stamp(self) -> dict[str, Any]:

@@ -33,12 +33,19 @@ class Session:
         except InputError as error:
             sys.exit(f"{ERROR_MARK}{error}")
         self.started = time.time()
-        self.targets = set(workflow.dag_settings.targets if workflow.dag_settings else ())
-        if workflow.dag_settings:
-            # Outputs appear whole or not at all, so a killed job can always be run again.
-            workflow.dag_settings.force_incomplete = True
+        self.workflow = workflow
         if workflow.exec_mode.name == "DEFAULT" and workflow.resource_settings.nodes is None:
             _fit_machine(workflow)
+
+    @property
+    def targets(self) -> set[str]:
+        """Snakemake knows these only once it has read the Snakefile."""
+        return set(self.workflow.dag_settings.targets)
+
+    def resume(self, wildcards: Any) -> list[str]:
+        """Have the jobs that a kill cut short run again. Each target calls this for its input."""
+        self.workflow.dag_settings.force_incomplete = True
+        return []
 
     def start(self) -> None:
         restricted = Path(self.plan.restricted)

@@ -149,7 +149,7 @@ def _unusable_tuning(model: str, values: dict[str, Any], defaults: dict[str, Any
     for key in sorted(values.keys() & defaults.keys()):
         kinds = {int: PositiveInt, float: PositiveFloat, list: list[PositiveFloat], bool: bool}
         try:
-            kind = _TUNING_KINDS.get(key) or kinds.get(type(defaults[key]), Any)
+            kind: Any = _TUNING_KINDS.get(key) or kinds.get(type(defaults[key]), Any)
             TypeAdapter(kind).validate_python(values[key])
         except ValidationError as error:
             yield f"The {model} setting {key} cannot be {values[key]}. {error.errors()[0]['msg']}."
