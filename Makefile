@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: all setup test lint format lock
+.PHONY: all setup test test-kills test-cluster lint format lock
 
 all: setup
 	$(BIN)/snakemake --cores 8 all
@@ -16,6 +16,15 @@ setup: .venv/installed
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-kills: setup
+	$(BIN)/pytest -m long -k kills
+
+# The plugin stays out of the environment, where it would query Slurm on every call.
+test-cluster: setup
+	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/slurm \
+		snakemake-executor-plugin-slurm snakemake-executor-plugin-slurm-jobstep
+	PYTHONPATH=$(CURDIR)/.venv/slurm $(BIN)/pytest -m long -k slurm
 
 lint: setup
 	$(BIN)/ruff check .

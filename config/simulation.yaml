@@ -19,7 +19,8 @@ interactions:
 u_shape: {variable: GLU, logit: 0.3}
 
 # `between` is the sd among patients, `within` among one patient's measurements; `every` is in
-# hours. Items are [id, unit] by charting system, and labs go to LABEVENTS.
+# hours; `never` is the share of stays without it. Items are [id, unit] by charting system, and
+# labs go to LABEVENTS.
 signals:
   HR: {mean: 82, between: 8, within: 5, every: 1, carevue: [211, BPM], metavision: [220045, bpm]}
   SBP: {mean: 120, between: 10, within: 9, every: 1, carevue: [51, mmHg], metavision: [220179, mmHg]}
@@ -37,12 +38,12 @@ signals:
   GCSM: {mean: 6.2, between: 0.2, within: 0.3, every: 4, carevue: [454, ""], metavision: [223901, ""]}
   GCSV: {mean: 5, between: 0.4, within: 0.4, every: 4, carevue: [723, ""], metavision: [223900, ""]}
   CRR: {mean: 0, between: 0.2, within: 0.25, every: 24, carevue: [115, ""], metavision: [223951, ""]}
-  Height: {mean: 170, between: 9, within: 0, every: 400, carevue: [920, Inch], metavision: [226730, cm]}
+  Height: {mean: 170, between: 9, within: 0, every: 400, never: 0.3, carevue: [920, Inch], metavision: [226730, cm]}
   Weight:
-    {mean: 80, between: 15, within: 0.7, every: 30, decimals: 1,
+    {mean: 80, between: 15, within: 0.7, every: 30, never: 0.1, decimals: 1,
      carevue: [763, kg], metavision: [226531, lbs]}
   GLU: {mean: 145, between: 35, within: 12, every: 6, lab: [50931, mg/dL]}
-  pH: {mean: 7.4, between: 0.025, within: 0.025, every: 8, decimals: 2, lab: [50820, units]}
+  pH: {mean: 7.4, between: 0.025, within: 0.025, every: 8, never: 0.2, decimals: 2, lab: [50820, units]}
 
 # Rows that `benchmark` and `corrected` treat differently, or that both must drop.
 quirks:

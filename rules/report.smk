@@ -60,6 +60,7 @@ rule write_prototypes:
         plan.cohorts("hourly.npy"),
         facts=FACTS,
         seeds=plan.explained("protodoctor"),
+        plus=plan.explained("protodoctor-plus")[:1],
     output:
         figures=plan.figures(SHAREABLE, "protodoctor-6"),
         tables=plan.tables("protodoctor-B1"),
@@ -84,6 +85,7 @@ rule write_cases:
         plan.cohorts("hourly.npy"),
         facts=FACTS,
         model=plan.explained("protodoctor")[:1],
+        plus=plan.explained("protodoctor-plus")[:1],
         protorynet=plan.explained("protorynet")[:1],
     output:
         figures=plan.figures(RESTRICTED, "protodoctor-4", "protodoctor-5", "protodoctor-B2"),

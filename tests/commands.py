@@ -17,7 +17,7 @@ def protodoctor(*arguments, cwd=None, fails=False):
 
 def run_arguments(target, out, *options, **settings):
     pairs = [f"{key}={value}" for key, value in ({"out": out} | settings).items()]
-    return ["run", target, "--cores", "8", *options, "--config", *pairs]
+    return ["run", target, *options, "--cores", "8", "--config", *pairs]
 
 
 def run(target, out, *options, fails=False, **settings):

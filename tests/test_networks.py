@@ -6,6 +6,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from protodoctor.features.grid import channel_columns
+from protodoctor.features.trends import TRENDS
 from protodoctor.files import read_config, resolve
 from protodoctor.networks import ops
 from protodoctor.networks.base import Shape, Stays
@@ -19,14 +20,14 @@ SMALL = Shape([[0, 4], [1, 2, 5], [3, 6]], statics=5, training_stays=70)
 def build(name, shape=SMALL):
     torch.manual_seed(0)
     sizes = {k: v for k, v in ENTRIES[name]["settings"].items() if k not in Schedule.model_fields}
+    sizes.pop("without", None)
     return resolve(ENTRIES[name]["code"])(shape, **sizes)
 
 
-def stays(count=70, hours=7):
-    labels = (torch.arange(count) % 3 == 0).float()
-    return Stays(
-        torch.randn(count, hours, 7), torch.randn(count, 5), labels, 100 + torch.arange(count)
-    )
+def stays(count=70, name=""):
+    labels, ids = (torch.arange(count) % 3 == 0).float(), 100 + torch.arange(count)
+    size = (3, len(TRENDS)) if name == "protodoctor-plus" else (7, 7)
+    return Stays(torch.randn(count, *size), torch.randn(count, 5), labels, ids, ids)
 
 
 def loss(network, batch):
@@ -46,7 +47,8 @@ def stir(network):
 @pytest.mark.parametrize("count", [1, 37])
 def test_every_parameter_gets_a_gradient(name, count):
     network = stir(build(name))
-    loss(network, stays(count)).backward()
+    network.prepare(stays(name=name))
+    loss(network.train(), stays(count, name)).backward()
     assert [
         n
         for n, p in network.named_parameters()
@@ -56,8 +58,9 @@ def test_every_parameter_gets_a_gradient(name, count):
 
 @pytest.mark.parametrize("name", ENTRIES)
 def test_a_risk_is_the_same_alone_and_in_any_batch(name):
-    network, batch = stir(build(name)), stays()
+    network, batch = stir(build(name)), stays(name=name)
     network.prepare(batch)
+    loss(network.train(), batch)
     network.project(batch)
     together, order = network.logits(batch), torch.randperm(len(batch))
     alone = torch.cat([network.logits(batch[n : n + 1]) for n in range(0, 70, 9)])
@@ -68,7 +71,7 @@ def test_a_risk_is_the_same_alone_and_in_any_batch(name):
 
 @pytest.mark.parametrize("name", ENTRIES)
 def test_the_gpu_path_gives_the_same_gradients(name, monkeypatch):
-    network, batch, gradients = stir(build(name)), stays(8), []
+    network, batch, gradients = stir(build(name)), stays(8, name), []
     for compiled in (True, False):
         monkeypatch.setattr(ops, "is_compiled", lambda tensor, answer=compiled: answer)
         torch.manual_seed(1)
@@ -78,7 +81,7 @@ def test_the_gpu_path_gives_the_same_gradients(name, monkeypatch):
 
 @pytest.mark.parametrize("name", ENTRIES)
 def test_training_makes_no_tensor_on_the_wrong_device(name):
-    network, batch = build(name).to("meta"), stays(8)
+    network, batch = build(name).to("meta"), stays(8, name)
     logits, _ = network(batch.grid.to("meta"), batch.statics.to("meta"))
     assert (logits.device.type, logits.shape) == ("meta", (8,))
 

@@ -11,7 +11,7 @@ from interpret.glassbox import ExplainableBoostingClassifier
 from scipy.stats import ttest_ind
 from sklearn import metrics
 
-from protodoctor.evaluation.bootstrap import paired_differences, resample_patients
+from protodoctor.evaluation.bootstrap import intervals, resample_patients
 from protodoctor.features.scaling import Scaler
 from protodoctor.ranking import areas
 from protodoctor.report.blocks import Section, Table
@@ -71,7 +71,8 @@ def test_paired_intervals_hold_a_planted_gap_and_none_for_a_twin():
         )
         for model, signal in {"protodoctor": 1, "twin": 1, "blind": 0}.items()
     )
-    twin, blind = paired_differences(runs, 300).filter(metric="auroc").select("low", "high").rows()
+    gaps = intervals(runs, 300).filter(metric="auroc", against="protodoctor")
+    twin, blind = gaps.select("low", "high").rows()
     assert twin == (0, 0)
     assert -0.3 < blind[0] < 0.5 - 0.7602 < blind[1] < -0.22  # 0.7602 is Phi(1 / sqrt 2)
 
@@ -91,6 +92,20 @@ def test_text_stays_text_in_every_format(tmp_path):
 def test_small_counts_and_their_complements_are_hidden():
     assert [STAMP.count(9), STAMP.count(10)] == ["<10", "10"]
     assert [STAMP.part(deaths, 40)[1] for deaths in (9, 10, 31)] == ["hidden", "25.0%", "hidden"]
+
+
+@given(seeds)
+def test_no_total_gives_a_hidden_count_away(seed):
+    rng = np.random.default_rng(seed)
+    counts = np.where(rng.random((5, 3)) < 0.15, 4, rng.integers(10, 99, (5, 3)))
+    hidden = STAMP.hides(counts)
+    assert hidden[counts < 10].all()
+    for lines in (hidden, hidden.T):
+        assert 1 not in lines.sum(axis=1)
+
+
+def test_a_flow_hides_a_small_drop():
+    assert STAMP.flow([100, 97, 60, 60, 55, 8]) == ["hidden", "97", "hidden", "hidden", "55", "<10"]
 
 
 def test_scaling_fills_gaps_and_leaves_indicators():

@@ -40,6 +40,8 @@ def test_lists_as_people_type_them():
         ({"tuning": {"lstm": {"batch_size": "many"}}}, "batch_size"),
         ({"source": "physionet2012", "protocols": "benchmark"}, "Valid: corrected"),
         ({"source": "physionet2012", "hours": 72}, "covers 48 hours"),
+        ({"study": {"selection": {"kep": 5}}}, "Did you mean 'keep'"),
+        ({"tuning": {"lr": {"reads": "all"}}}, "'summaries' or 'trends'"),
         ({"source": "mimic4"}, "needs data=FOLDER"),
         ({"data": "/no/such/folder"}, "is not a folder"),
         ({"data": ""}, "data is empty"),
@@ -57,7 +59,15 @@ def test_the_papers_networks_run_under_benchmark_where_there_is_one():
         runs = Plan(resolve_settings({"source": source})).runs
         return {run.model for run in runs if run.protocol == "corrected"}
 
-    assert corrected("simulated") == {"protodoctor", "lr", "xgboost", "ebm"}
+    assert corrected("simulated") == {
+        "protodoctor",
+        "protodoctor-plus",
+        "protodoctor-no-ethnicity",
+        "lr",
+        "xgboost",
+        "ebm",
+    }
+    assert "protodoctor-no-ethnicity" not in corrected("physionet2012")
     assert {"concare", "protodoctor-dp"} < corrected("physionet2012")
 
 

@@ -17,7 +17,7 @@ from protodoctor.networks.training import Schedule, fit, seed_epoch
 
 
 def train(path, name="pahnet", seed=0, key="key", spoil=False, **changes):
-    network, training, validation = build(name), stays(), stays(30)
+    network, training, validation = build(name), stays(name=name), stays(30, name)
     training.grid[0, 0, 0] = torch.nan if spoil else 0
     schedule = {
         "epochs": 5,
@@ -33,7 +33,7 @@ def train(path, name="pahnet", seed=0, key="key", spoil=False, **changes):
     return network.logits(validation), progress, validation
 
 
-@pytest.mark.parametrize("name", ["protodoctor", "concare", "protorynet"])
+@pytest.mark.parametrize("name", ["protodoctor", "protodoctor-plus", "concare", "protorynet"])
 def test_the_same_seed_repeats_and_another_differs(tmp_path, name):
     first, again, other = (
         train(tmp_path / f"{n}", name, seed)[0] for n, seed in enumerate([0, 0, 1])
@@ -42,13 +42,14 @@ def test_the_same_seed_repeats_and_another_differs(tmp_path, name):
     assert not torch.allclose(first, other)
 
 
-def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
-    _, unbroken, _ = train(tmp_path / "whole")
-    train(tmp_path / "broken", epochs=2)
-    _, resumed, _ = train(tmp_path / "broken")
+@pytest.mark.parametrize("name", ["pahnet", "protodoctor", "protodoctor-plus"])
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path, name):
+    _, unbroken, _ = train(tmp_path / "whole", name)
+    train(tmp_path / "broken", name, epochs=2)
+    _, resumed, _ = train(tmp_path / "broken", name)
     assert resumed.best_score == unbroken.best_score
     torch.testing.assert_close(
-        *(load_file(tmp_path / name) for name in ("whole", "broken")), atol=0, rtol=0
+        *(load_file(tmp_path / run) for run in ("whole", "broken")), atol=0, rtol=0
     )
 
 

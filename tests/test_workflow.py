@@ -27,6 +27,7 @@ SETTINGS = {
     "hours": 24,
     "seeds": 0,
     "epochs": 2,
+    "study": "{folds: 2, job_per_model: false}",
 }
 
 
@@ -68,7 +69,7 @@ def with_rows(events, *frames):
 
 def test_metrics_are_those_of_the_predictions(out, cohort):
     predictions = pl.read_parquet(out / "restricted/predictions.parquet", glob=False)
-    metrics = pl.read_csv(out / "shareable/metrics.csv", glob=False)
+    metrics = pl.read_csv(out / "shareable/metrics.csv", glob=False).filter(study="protodoctor")
     assert metrics["model"].to_list() == MODELS
     for model, auroc, auprc in metrics.select("model", "auroc", "auprc").rows():
         own = predictions.filter(model=model)
@@ -85,10 +86,18 @@ def test_no_patient_is_named_outside_restricted(out, cohort):
             text = re.sub(r'base64,[^"]*', "", path.read_text())
             assert not ids & set(re.findall(r"(?<![\d.])\d{7}\b", text)), path
             assert path.suffix == ".log" or "simulated" in text.lower(), path
-    assert sorted(p.stem for p in out.glob("shareable/figures/*")) == ["protodoctor-6"] * 2
+    figures = {path.stem for path in out.glob("shareable/figures/*")}
+    assert {name for name in figures if "tabular" not in name} == {
+        "protodoctor-6",
+        "flow",
+        "curves",
+    }
+    assert "Two cases" not in (out / "shareable/report.html").read_text()
 
 
-def test_scales_and_prototypes_come_from_training_stays(cohort, folder):
+@pytest.mark.parametrize("name", ["protodoctor", "protodoctor-plus"])
+def test_scales_and_prototypes_come_from_training_stays(cohort, name):
+    folder = cohort.folder / f"models/{name}/seed0"
     model, train = load_model(folder), cohort.rows("train")
     rate = cohort.schema.columns.index("Heart Rate")
     assert model.card.scaling["grid"].mean[rate] == pytest.approx(
@@ -96,7 +105,7 @@ def test_scales_and_prototypes_come_from_training_stays(cohort, folder):
     )
     prototypes = read_prototypes(folder, model.card)
     assert set(prototypes.stays["stay_id"]) <= set(cohort.stays[train]["stay_id"])
-    rows = np.searchsorted(prototypes.stays["stay_id"], model.network.course_stays)
+    rows = np.searchsorted(prototypes.stays["stay_id"], model.network.course_stays.numpy())
     drawn = model.network.embed(model.stays(prototypes, rows))
     np.testing.assert_allclose(drawn, model.network.courses.detach(), atol=1e-5)
 
@@ -193,7 +202,7 @@ def test_a_stay_with_nothing_usable_gets_a_reason_and_no_risk(folder, events, tm
     assert "two different values of age" in done.stderr
 
 
-@pytest.mark.parametrize("model", ["protodoctor", "protodoctor-d"])
+@pytest.mark.parametrize("model", ["protodoctor", "protodoctor-plus", "protodoctor-d"])
 def test_contributions_add_up_to_the_logit(cohort, events, model):
     folder = cohort.folder / f"models/{model}/seed0"
     risks = predict(folder, events)
@@ -202,7 +211,7 @@ def test_contributions_add_up_to_the_logit(cohort, events, model):
         total = case.baseline + case.cohort.contribution + sum(c.contribution for c in case.courses)
         assert total == pytest.approx(math.log(risk / (1 - risk)), abs=1e-5)
         assert len({course.stay_id for course in case.courses}) == len(case.courses)
-        assert model == "protodoctor" or case.risk_unadjusted == pytest.approx(risk, abs=1e-6)
+        assert model != "protodoctor-d" or case.risk_unadjusted == pytest.approx(risk, abs=1e-6)
     assert len({case.baseline for case in cases}) == 1
 
 

@@ -19,7 +19,7 @@ study: # one setting a model, apart from a short path for lr
     lr: {grid: {C: [0.01, 0.1], penalty: [l2], class_weight: [null]}}
     dt: {grid: null}
     ebm: {grid: null, preset: {bins: 32, outer_bags: 1, rounds: 30, smoothing_rounds: 10, rate: 0.04}}
-    gam-splines: {grid: null, preset: {splines: 8, smoothing: 10}}
+    gam-splines: {grid: null, preset: {splines: 6, smoothing: 10}}
     igann: {grid: null, preset: {rounds: 4, rate: 0.2}}
-    ebm-smooth: {preset: {bins: 32, outer_bags: 2, rounds: 100, smoothing_rounds: 100}}
+    ebm-smooth: {preset: {bins: 32, outer_bags: 2, rounds: 200, smoothing_rounds: 100}}
   appendix: {folds: 1, forest_trees: 2, ratios: [0.7, 1.0]}

@@ -1,6 +1,7 @@
 """The `protodoctor` command. Each subcommand imports only what it needs."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
@@ -8,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from protodoctor.errors import InputError
-from protodoctor.files import PIPELINE
+from protodoctor.files import IMPORT_OBJECTS, PIPELINE
 
 CASE_FORMATS = (".html", ".png", ".pdf", ".json")
 MOST_REASONS = 10
@@ -70,7 +71,7 @@ def build_parser() -> argparse.ArgumentParser:
     for command, action in ((predicting, predict), (explaining, explain)):
         command.set_defaults(action=action)
         command.add_argument(
-            "model", type=Path, help="a folder such as .../models/protodoctor/seed0"
+            "model", type=Path, help="a folder such as .../models/protodoctor-plus/seed0"
         )
         command.add_argument(
             "events", type=Path, help="CSV or Parquet: stay_id, hours, variable, value"
@@ -86,9 +87,11 @@ def main() -> None:
     if sys.argv[1:2] == ["run"]:
         run(sys.argv[2:])
     options = build_parser().parse_args()
+    gc.set_threshold(IMPORT_OBJECTS)
     logging.basicConfig(format="%(message)s")
     try:
         options.action(options)
+        gc.freeze()  # the exit would search torch's objects for cycles
     except InputError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

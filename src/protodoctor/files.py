@@ -11,6 +11,8 @@ PACKAGE = Path(__file__).parent
 # A wheel carries the Snakefile, rules and config; an editable install uses the checkout's.
 PIPELINE = PACKAGE / "pipeline" if (PACKAGE / "pipeline").is_dir() else PACKAGE.parents[1]
 CONFIG = PIPELINE / "config"
+# A command collects garbage only after this many objects, since imports make many and free few.
+IMPORT_OBJECTS = 500_000
 
 
 def read_config_text(file: str) -> str:

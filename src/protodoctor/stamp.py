@@ -57,13 +57,12 @@ class Stamp(Record):
     def hides(self, counts: np.ndarray) -> np.ndarray:
         """Return which counts of (group, column) to hide, lest a total give a small one away."""
         hidden = (counts < SMALLEST_COUNT) & self.credentialed
-        for _ in range(2):
-            for cells, sizes in (
-                *zip(hidden, counts, strict=True),
-                *zip(hidden.T, counts.T, strict=True),
-            ):
+        lines = [*zip(hidden, counts, strict=True), *zip(hidden.T, counts.T, strict=True)]
+        before = 0
+        while before < (before := hidden.sum()):
+            for cells, sizes in lines:
                 for k in np.argsort(sizes):
-                    if (cells.any() and sizes[cells].sum() < SMALLEST_COUNT) or cells.sum() == 1:
+                    if cells.sum() == 1 or (cells.any() and sizes[cells].sum() < SMALLEST_COUNT):
                         cells[k] = True
         return np.asarray(hidden)
 

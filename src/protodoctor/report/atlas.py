@@ -29,6 +29,7 @@ COURSES_PER_PICTURE = 10
 
 
 def atlas(
+    model: str,
     courses: list[Neighbourhood],
     cohorts: list[Neighbourhood],
     cohort: StoredCohort,
@@ -76,7 +77,7 @@ def atlas(
     return [
         Table(
             name="courses",
-            title="Courses",
+            title=f"Courses of {model}",
             columns=["Course", *columns],
             rows=course_rows,
             notes=notes,
@@ -84,14 +85,14 @@ def atlas(
         *(
             publish(
                 _draw(page, cohort, stamp, private),
-                f"Curves of the courses, {n} of {len(pages)}",
+                f"Curves of {model}'s courses, {n} of {len(pages)}",
                 notes=[key],
             )
             for n, page in enumerate(pages, start=1)
         ),
         Table(
             name="cohorts",
-            title="Cohorts",
+            title=f"Cohorts of {model}",
             columns=["Cohort", *columns],
             rows=cohort_rows,
             notes=notes,

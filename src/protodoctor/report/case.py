@@ -28,11 +28,13 @@ from protodoctor.report.drawing import (
 from protodoctor.report.pages import write_page
 
 SHOWN_COURSES = 4
-READING = (
-    "A course adds its weight in this cohort times how much more the stay resembles it than the "
-    "average training stay does. So unlikeness to a benign course raises the risk too. The "
-    "contributions add up to the logit. They are associations in the model, not causes."
-)
+READINGS = {
+    False: "A course adds its weight in this cohort times how much more the stay resembles it than "
+    "the average training stay does. So unlikeness to a benign course raises the risk too.",
+    True: "The stay is a blend of these courses, whose likenesses add up to 1. Each adds its "
+    "likeness times its log odds, in this cohort, above those of the average course.",
+}
+CAUTION = "The contributions add up to the logit. They are associations in the model, not causes."
 
 
 @styled
@@ -78,8 +80,8 @@ def _draw_cohort(axes: Axes, case: Case) -> None:
 
 def _draw_waterfall(axes: Axes, explanation: Explanation) -> None:
     best = explanation.best_match
-    shown = [best, *[c for c in explanation.courses if c is not best][: SHOWN_COURSES - 1]]
-    rest = [course for course in explanation.courses if course not in shown]
+    others = [course for course in explanation.courses if course.strength and course is not best]
+    shown, rest = [best, *others[: SHOWN_COURSES - 1]], others[SHOWN_COURSES - 1 :]
     steps = {f"Cohort {explanation.cohort.id}": explanation.cohort.contribution}
     for course in shown:
         drawn = " (drawn below)" if course is best else ""
@@ -87,7 +89,8 @@ def _draw_waterfall(axes: Axes, explanation: Explanation) -> None:
         steps[f"{label}\n{textwrap.shorten(course.description, 52, placeholder=' …')}"] = (
             course.contribution
         )
-    steps[f"The other {len(rest)} courses"] = sum(course.contribution for course in rest)
+    if rest:
+        steps[f"The other courses ({len(rest)})"] = sum(course.contribution for course in rest)
     sizes = np.array(list(steps.values()))
     ends = explanation.baseline + np.r_[0, np.cumsum(sizes)]
     rows = np.arange(1, len(steps) + 1)
@@ -163,7 +166,7 @@ def contributions(explanation: Explanation) -> Table:
     ]
     for kind, share in [
         ("Cohort", explanation.cohort),
-        *(("Course", c) for c in explanation.courses),
+        *(("Course", c) for c in explanation.courses if c.strength),
     ]:
         likeness = f"{share.strength:.2f}" if hasattr(share, "strength") else ""
         counts = f"{share.training_stays:,}", f"{share.training_deaths:,}"
@@ -186,8 +189,15 @@ def contributions(explanation: Explanation) -> Table:
         "Nearest stays",
         "Their deaths",
     ]
+    is_blend = abs(sum(course.strength for course in explanation.courses) - 1) < 1e-9
     title = f"Every part of stay {explanation.stay_id}'s risk"
-    return Table(name="contributions", title=title, columns=columns, rows=rows, notes=[READING])
+    return Table(
+        name="contributions",
+        title=title,
+        columns=columns,
+        rows=rows,
+        notes=[READINGS[is_blend], CAUTION],
+    )
 
 
 def write_case(case: Case, path: Path) -> None:

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from protodoctor.files import read_json
 from protodoctor.report.blocks import Section, Table
 from protodoctor.report.pages import write_stamped
@@ -10,6 +12,7 @@ from protodoctor.sources.window import FILTERS
 from protodoctor.stamp import SMALLEST_COUNT, Stamp
 
 PARTS = {"train": "Training", "val": "Validation", "test": "Test"}
+COUNTED = ("stays", "patients", "deaths")
 Tally = dict[str, dict[str, int]]
 
 
@@ -72,6 +75,14 @@ def data_section(
     return Section(title="Data", blocks=list(blocks), notes=notes)
 
 
+def part_sizes(cohort: dict[str, Any], stamp: Stamp) -> dict[str, list[str]]:
+    """Return the stays, patients and deaths of each part of the split, as they may be shared."""
+    parts = np.array([[counts[what] for what in COUNTED] for counts in cohort["parts"].values()])
+    hidden = np.hstack([stamp.hides(column[:, None]) for column in parts.T])
+    texts = np.where(hidden, "hidden", [[f"{count:,}" for count in line] for line in parts])
+    return dict(zip(cohort["parts"], texts.tolist(), strict=True))
+
+
 def _flow(cohorts: dict[str, Any], published: dict[str, int], stamp: Stamp) -> Table:
     rows, seen = [], set()
     for name, cohort in cohorts.items():
@@ -80,12 +91,13 @@ def _flow(cohorts: dict[str, Any], published: dict[str, int], stamp: Stamp) -> T
             continue
         seen.add((protocol, shortest))
         is_benchmark = (protocol, shortest) == ("benchmark", 48)
-        for step, counts in (cohort["flow"] | cohort["parts"]).items():
-            row = [
-                f"{protocol}, {shortest} h",
-                (FILTERS | PARTS)[step],
-                *map(stamp.count, counts.values()),
-            ]
+        left = [
+            stamp.flow([counts[what] for counts in cohort["flow"].values()]) for what in COUNTED
+        ]
+        split = part_sizes(cohort, stamp).values()
+        steps = [*cohort["flow"], *cohort["parts"]]
+        for step, texts in zip(steps, [*zip(*left, strict=True), *split], strict=True):
+            row = [f"{protocol}, {shortest} h", (FILTERS | PARTS)[step], *texts]
             same_split = step not in PARTS or cohort["split"]["method"] == "official"
             expected = published.get(step) if is_benchmark and same_split else None
             rows.append(row + [f"{expected:,}" if expected else ""] * bool(published))
@@ -106,7 +118,7 @@ def _tally(title: str, heading: str, tally: Tally, stamp: Stamp) -> Table:
         for name, counts in tally.items()
     ]
     columns = [heading, *(reason.capitalize() for reason in reasons)]
-    return Table(name=title, title=title, columns=columns, rows=rows)
+    return Table(name=title, title=title, columns=columns, rows=rows, folded=len(rows) > 10)
 
 
 def _coverage(cohort: str, by_system: Tally, stamp: Stamp) -> Table:

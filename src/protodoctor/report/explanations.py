@@ -29,33 +29,34 @@ def write_prototypes(
     stamp: Stamp,
     facts: Path,
     seeds: list[Path],
+    plus: list[Path],
     figures: list[Path],
     tables: list[Path],
     shared: Path,
     private: Path,
 ) -> None:
-    """Describe the first seed's prototypes, and state what holds in all the `seeds`."""
+    """Describe each model's first seed, and state what holds in all of ProtoDoctor's `seeds`."""
     stamp = stamp.with_release(facts)
     found: list[statements.Statement] = []
     blocks: dict[bool, list[Table | Picture]] = {False: [], True: []}
     figure, notes = draw_absence(NO_MODEL.format("protodoctor"), stamp.line), []
-    if seeds:
-        cohort, card = cohort_of(seeds[0]), Card.read(seeds[0])
-        rows = cohort.rows("train")
-        surveys = [atlas.Survey.of(folder, cohort, rows) for folder in seeds]
+    for folders in filter(None, (seeds, plus)):
+        cohort, card = cohort_of(folders[0]), Card.read(folders[0])
+        rows, name = cohort.rows("train"), card.recipe.name
+        surveys = [atlas.Survey.of(folder, cohort, rows) for folder in folders]
         courses, cohorts = (
-            atlas.courses(surveys[0], cohort, rows),
-            atlas.cohorts(surveys[0], cohort, rows),
+            find(surveys[0], cohort, rows) for find in (atlas.courses, atlas.cohorts)
         )
-        found = statements.statements(surveys, courses, cohort)
-        blocks = {only: atlas_blocks(courses, cohorts, cohort, stamp, only) for only in blocks}
-        words = {c.id: c.description for c in courses if len(c.rows) >= SMALLEST_COUNT}
-        figure = draw_interaction(surveys[0].weights, words, stamp.line)
-        notes = [
-            f"From {card.recipe.name}, {card.protocol} protocol, {card.hours} h, "
-            f"seed {card.recipe.seed}. Its {card.fitted['prototypes']} course prototypes are "
-            f"{len(courses)} different training stays; twins are merged."
-        ]
+        for only, own in blocks.items():
+            own += atlas_blocks(name, courses, cohorts, cohort, stamp, only)
+        notes.append(
+            f"From {name}, {card.protocol} protocol, {card.hours} h, seed {card.recipe.seed}: its "
+            f"{card.fitted['prototypes']} course prototypes are {len(courses)} different stays."
+        )
+        if folders is seeds:
+            found = statements.statements(surveys, courses, cohort)
+            words = {c.id: c.description for c in courses if len(c.rows) >= SMALLEST_COUNT}
+            figure = draw_interaction(surveys[0].weights, words, stamp.line)
     heat_map = publish(figure, "Figure 6. How each cohort changes each course's weight", figures)
     section = Section(
         title="Prototypes",
@@ -64,9 +65,8 @@ def write_prototypes(
     )
     section.write(shared)
     section.write_tables(tables, stamp)
-    Section(
-        title="Prototype atlas, with the stays themselves", notes=notes, blocks=blocks[True]
-    ).write(private)
+    title = "Prototype atlas, with the stays themselves"
+    Section(title=title, notes=notes, blocks=blocks[True]).write(private)
 
 
 def _table_b1(found: list[statements.Statement], seeds: int, stamp: Stamp) -> Table:
@@ -104,11 +104,12 @@ def write_cases(
     stamp: Stamp,
     facts: Path,
     model: list[Path],
+    plus: list[Path],
     protorynet: list[Path],
     figures: list[Path],
     section: Path,
 ) -> None:
-    """Explain one test stay of each outcome. Either list of model folders may be empty."""
+    """Explain one test stay of each outcome. Any list of model folders may be empty."""
     origin = stamp.with_release(facts).line
     trajectories = draw_absence(NO_MODEL.format("protodoctor or protorynet"), origin)
     blocks: list[Table | Picture] = []
@@ -129,6 +130,11 @@ def write_cases(
             publish(draw_case(case, origin), title, paths, [rule]),
             contributions(case.explanation),
         ]
+    for folder in plus:
+        for fate, stay in (stays or _choose_examples(folder, [])).items():
+            case = study_case(folder, cohort_of(folder).file_events([stay]), stay)
+            title = f"The patient who {fate}, as {case.card.recipe.name} explains the risk"
+            blocks += [publish(draw_case(case, origin), title), contributions(case.explanation)]
     if model and protorynet:
         network = NetworkModel.load(protorynet[0], Card.read(protorynet[0]))
         trajectories = draw_trajectories(network, cohort_of(protorynet[0]), stays, origin)

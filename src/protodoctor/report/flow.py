@@ -4,7 +4,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from protodoctor.report.data import PARTS
+from protodoctor.report.data import PARTS, part_sizes
 from protodoctor.report.drawing import GREY, new_figure, styled
 from protodoctor.sources.window import FILTERS
 from protodoctor.stamp import Stamp
@@ -27,9 +27,9 @@ def draw_flow(facts: dict[str, Any], stamp: Stamp) -> Figure:
             axes.annotate("", (x, y - 0.34), (0.5, above + 0.3), arrowprops=arrow, zorder=0)
 
     for n, (step, text) in enumerate(zip(facts["flow"], shown, strict=True)):
-        box(f"{FILTERS[step]}\n{text} stays", 0.5, n, n - 1 if n else None)
-    for x, (part, counts) in zip((0.2, 0.5, 0.8), facts["parts"].items(), strict=True):
-        deaths = stamp.part(counts["deaths"], counts["stays"])[0]
-        text = f"{PARTS[part]}\n{stamp.count(counts['stays'])} stays; deaths: {deaths}"
-        box(text, x, len(shown) + 0.2, len(shown) - 1)
+        box(f"{FILTERS[step]}\nStays: {text}", 0.5, n, n - 1 if n else None)
+    for x, (part, (stays, _, deaths)) in zip(
+        (0.2, 0.5, 0.8), part_sizes(facts, stamp).items(), strict=True
+    ):
+        box(f"{PARTS[part]}\nStays: {stays}; deaths: {deaths}", x, len(shown) + 0.2, len(shown) - 1)
     return figure

@@ -10,7 +10,7 @@ from protodoctor.report import comparison
 from protodoctor.report.blocks import Section, Table
 from protodoctor.report.characteristics import characteristics
 from protodoctor.report.curves import draw_curves
-from protodoctor.report.data import PARTS
+from protodoctor.report.data import PARTS, part_sizes
 from protodoctor.report.drawing import named, publish
 from protodoctor.report.flow import draw_flow
 from protodoctor.sources.window import FILTERS
@@ -86,9 +86,8 @@ def _tripod(
     checklist: dict[str, list[str]], cohort: StoredCohort, board: Table, stamp: Stamp
 ) -> Table:
     sizes = [
-        f"{PARTS[part].lower()} {stamp.count(n['stays'])} stays "
-        f"(deaths: {stamp.part(n['deaths'], n['stays'])[0]})"
-        for part, n in cohort.facts["parts"].items()
+        f"{PARTS[part].lower()} (stays {stays}, deaths {deaths})"
+        for part, (stays, _, deaths) in part_sizes(cohort.facts, stamp).items()
     ]
     known = {
         "source": stamp.release or stamp.title,

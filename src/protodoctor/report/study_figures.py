@@ -1,5 +1,6 @@
 """The GAM study's figures: shapes over histograms, the selection curve and balancing."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ def _axis_label(sample: Sample, feature: str) -> str:
     for variable in sample.schema.variables:
         if variable.code == variable_of(feature):
             unit = f" ({variable.unit})" if variable.unit else ""
-            return f"{variable.label}{unit}\n{feature}"
+            return f"{textwrap.fill(variable.label + unit, 24)}\n{feature}"
     static = sample.schema.static(feature)
     return f"{static.label} ({static.unit})" if static.unit else static.label
 

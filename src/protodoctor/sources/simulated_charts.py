@@ -85,6 +85,8 @@ def _signal(
 ) -> pl.DataFrame:
     signal = world["signals"][variable.code]
     row, hours = _schedule(stays, signal["every"])
+    measured = (rng.random(stays.height) >= signal.get("never", 0))[row]
+    row, hours = row[measured], hours[measured]
     shifts = {
         name: float(c["shifts"].get(variable.code, 0)) for name, c in world["courses"].items()
     }

@@ -35,7 +35,7 @@ def extract_sample(
     stays, flow = select_cohort(pl.read_parquet(all_stays), events, protocol, hours)
     cohort = cut_window(events, stays, schema, hours)
     names = summary_names(schema)
-    pool = [name for name in names if variable_of(name) in variables]
+    pool = [name for code in variables for name in names if variable_of(name) == code]
     summaries = pl.DataFrame(cohort.summaries, names, orient="row")
     summaries = summaries.with_columns(pl.col("^.*%len$").fill_nan(0))
     labels, empty = {}, {}

@@ -5,6 +5,7 @@ an error or a full disk leaves nothing that looks complete.
 """
 
 import errno
+import gc
 import hashlib
 import inspect
 import json
@@ -21,7 +22,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from protodoctor.errors import InputError
-from protodoctor.files import resolve
+from protodoctor.files import IMPORT_OBJECTS, resolve
 from protodoctor.progress import log
 
 ERROR_MARK = "Error: "
@@ -89,6 +90,7 @@ def _explain(error: Exception) -> str:
 def main() -> None:
     # Snakemake sets OMP_NUM_THREADS, which Polars does not read.
     os.environ["POLARS_MAX_THREADS"] = os.environ.get("OMP_NUM_THREADS", "1")
+    gc.set_threshold(IMPORT_OBJECTS)
     call, files, log_path = sys.argv[1:]
     _start_log(Path(log_path))
     started, status = time.monotonic(), 0
