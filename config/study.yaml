@@ -4,13 +4,13 @@ folds: 5
 tasks: {mortality: null, los3: 72, los7: 168} # hours of ICU stay that make a label 1
 job_per_model: true # else one job fits all the models of a fold
 
-# By file of variables/: the codes of the variables that are summarised. For PhysioNet 2012 they
-# are the paper's, and the others that half of the stays have on their first day.
+# By file of variables/: the codes of the variables that are summarised, in the order drawn.
 variables:
   mimic: [HR, SBP, DBP, MBP, RR, OS, Temp, GLU, pH, Weight, GCST]
   physionet2012:
-    [HR, SBP, DBP, MBP, RR, OS, Temp, GLU, pH, Weight, GCST, BUN, Creatinine, DiasABP, FiO2, HCO3,
-     HCT, K, MechVent, Mg, NIMAP, Na, PaCO2, PaO2, Platelets, SysABP, Urine, WBC]
+    [HR, SBP, DBP, MBP, RR, OS, Temp, GLU, pH, Weight, GCST, BUN, Urine, ALP, ALT, AST, Albumin,
+     Bilirubin, Cholesterol, Creatinine, DiasABP, FiO2, HCO3, HCT, K, Lactate, MechVent, Mg, NIMAP,
+     Na, PaCO2, PaO2, Platelets, SysABP, TroponinI, TroponinT, WBC]
 sensitive: [age, sex, ethnicity] # where the source has them
 
 selection:
