@@ -13,7 +13,7 @@ models: null # all
 device: auto
 
 simulation:
-  patients: 2500
+  patients: 2000
   seed: 0
   interaction: 1 # scales the planted course-by-cohort effects; 0 plants none
   filler: 2 # unmapped rows per stay and hour; 50 gives MIMIC-III's share

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 from torch.nn.functional import scaled_dot_product_attention
 
-from protodoctor.networks import ops
+from protodoctor.networks import noise, ops
 from protodoctor.networks.layout import from_lanes, to_lanes
 
 TORCH_LAYERS = {"lstm": nn.LSTM, "gru": nn.GRU, "plain": nn.RNN}
@@ -83,13 +83,13 @@ def test_attention(drop):
     theirs = scaled_dot_product_attention(query, key, value, scale=0.7)
     if drop:
         torch.manual_seed(1)
-        keep = ops.dropout_mask((len(lanes[0]), 2, 3, 17, lanes[0].shape[-1]), drop, query)
+        keep = noise.dropout_mask((len(lanes[0]), 2, 3, 17, lanes[0].shape[-1]), drop, query)
         theirs = ((query @ key.mT * 0.7).softmax(dim=-1) * from_lanes(keep, 18)) @ value
     assert_same_with_gradients(ours, theirs, inputs)
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.3, 0.5])
 def test_dropout_drops_its_share_and_keeps_the_mean(rate):
-    out = ops.Dropout(rate)(torch.ones(400_003))
+    out = noise.Dropout(rate)(torch.ones(400_003))
     assert (out == 0).float().mean() == pytest.approx(rate, abs=0.005)
     assert out.mean() == pytest.approx(1, abs=0.005)

@@ -8,7 +8,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from protodoctor.features.grid import channel_columns
 from protodoctor.features.trends import TRENDS
 from protodoctor.files import read_config, resolve
-from protodoctor.networks import ops
+from protodoctor.networks import noise, ops
 from protodoctor.networks.base import Shape, Stays
 from protodoctor.networks.training import Schedule
 from protodoctor.sources.catalog import load_protocol
@@ -93,7 +93,7 @@ def test_training_makes_no_tensor_on_the_wrong_device(name):
 def test_logits_and_penalties_match_the_plain_formulation(name, twin):
     network, batch = stir(build(name)), stays(37)
     for module in network.modules():
-        if isinstance(module, ops.Dropout):
+        if isinstance(module, noise.Dropout):
             module.rate = 0
     ours, theirs = (n(batch.grid, batch.statics) for n in (network, twin(network)))
     torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-4)

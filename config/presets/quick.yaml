@@ -1,6 +1,6 @@
 # Every rule, on budgets that are too small for a score to be quoted.
 seeds: [0, 1]
-epochs: 6
+epochs: 5
 bootstrap: 200
 tuning: # a small cohort in batches of 256 would make only a few steps
   protodoctor-plus: {batch_size: 32, teachers: 1, teacher_rate: 0.1}

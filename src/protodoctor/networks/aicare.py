@@ -5,7 +5,8 @@ from torch import Tensor, nn
 
 from protodoctor.networks.base import Network, Shape
 from protodoctor.networks.layout import from_lanes, to_lanes
-from protodoctor.networks.ops import ChannelwiseRecurrent, Dropout, Linear, attend
+from protodoctor.networks.noise import Dropout
+from protodoctor.networks.ops import ChannelwiseRecurrent, Linear, attend
 
 WIDTH = 8
 

@@ -5,15 +5,8 @@ from torch import Tensor, nn
 
 from protodoctor.networks.base import Network, Shape
 from protodoctor.networks.layout import from_lanes, to_lanes
-from protodoctor.networks.ops import (
-    ChannelwiseRecurrent,
-    Dropout,
-    Linear,
-    attend,
-    is_compiled,
-    pool,
-    uniform,
-)
+from protodoctor.networks.noise import Dropout, uniform
+from protodoctor.networks.ops import ChannelwiseRecurrent, Linear, attend, is_compiled, pool
 
 WIDTH, HEADS, KEY, FEED_FORWARD = 32, 4, 8, 256
 DECORRELATION_WEIGHT = 1000

@@ -3,7 +3,8 @@
 from torch import Tensor, nn
 
 from protodoctor.networks.base import Shape
-from protodoctor.networks.ops import ChannelwiseRecurrent, Dropout, Linear, attend
+from protodoctor.networks.noise import Dropout
+from protodoctor.networks.ops import ChannelwiseRecurrent, Linear, attend
 
 UNITS = 8  # per variable and direction
 TOKEN = 2 * UNITS

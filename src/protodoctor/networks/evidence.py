@@ -6,7 +6,7 @@ from torch.nn.functional import silu
 
 from protodoctor.features.trends import TRENDS
 from protodoctor.networks.base import Shape
-from protodoctor.networks.ops import dropout_mask, uniform
+from protodoctor.networks.noise import dropout_mask, uniform
 
 KNOTS = 127  # quantiles of each trend
 UNITS, JOINED = 16, 32

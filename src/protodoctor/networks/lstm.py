@@ -4,7 +4,8 @@ from torch import Tensor, nn
 
 from protodoctor.networks.base import Network, Shape
 from protodoctor.networks.layout import from_lanes
-from protodoctor.networks.ops import ChannelwiseRecurrent, Dropout, dropout_mask
+from protodoctor.networks.noise import Dropout, dropout_mask
+from protodoctor.networks.ops import ChannelwiseRecurrent
 
 
 class StackedLSTM(Network):

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from protodoctor.networks import compiled, portable
+from protodoctor.networks.noise import dropout_mask, uniform
 from protodoctor.progress import log
 
 GATES = {"plain": 1, "gru": 3, "lstm": 4}
@@ -19,10 +20,6 @@ def is_compiled(tensor: Tensor) -> bool:
 def compile_kernels() -> None:
     """Importing this module has compiled the kernels, or has found them in the cache."""
     log.info("the CPU kernels are ready")
-
-
-def uniform(bound: float, *shape: int) -> nn.Parameter:
-    return nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
 
 
 class ChannelwiseRecurrent(nn.Module):
@@ -92,32 +89,3 @@ def pool(states: Tensor, of_own: Tensor, of_last: Tensor, offset: Tensor, query:
     """
     run = compiled.Pool.apply if is_compiled(states) else portable.pool
     return run(states, of_own, of_last, offset, query)
-
-
-def dropout_mask(shape: Sequence[int], rate: float, like: Tensor) -> Tensor:
-    """Return zeros and 1 / (1 - rate), with the rate rounded to 256ths.
-
-    One random byte decides an entry, which is several times faster than torch's own dropout.
-    """
-    size, dropped = torch.Size(shape).numel(), round(256 * rate)
-    words = torch.empty((size + 7) // 8, dtype=torch.int64, device=like.device)
-    octets = words.random_(-(2**63), None).view(torch.uint8)[:size].view(*shape)
-    return octets.ge_(dropped).to(like.dtype).mul_(256 / (256 - dropped))
-
-
-class Dropout(nn.Module):
-    def __init__(self, rate: float) -> None:
-        super().__init__()
-        self.rate = rate
-
-    @property
-    def current(self) -> float:
-        """The rate in force: zero outside training."""
-        return self.rate if self.training else 0
-
-    def forward(self, x: Tensor, onto: Tensor | None = None) -> Tensor:
-        """Drop entries of x and, for a skip connection, add the result `onto` another tensor."""
-        if not self.training:
-            return x if onto is None else onto + x
-        mask = dropout_mask(x.shape, self.rate, x)
-        return x * mask if onto is None else torch.addcmul(onto, x, mask)

@@ -6,7 +6,8 @@ from torch import Tensor, nn
 from protodoctor.networks.base import Network, Shape, Stays
 from protodoctor.networks.baseline_head import refit_output
 from protodoctor.networks.layout import from_lanes, to_lanes
-from protodoctor.networks.ops import ChannelwiseRecurrent, Linear, attend, uniform
+from protodoctor.networks.noise import uniform
+from protodoctor.networks.ops import ChannelwiseRecurrent, Linear, attend
 from protodoctor.networks.prototypes import Cohorts, crowding, new_prototypes, squared_distances
 
 UNITS = 64

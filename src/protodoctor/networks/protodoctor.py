@@ -8,7 +8,8 @@ from protodoctor.networks.base import Shape, Stays
 from protodoctor.networks.courses import CourseNetwork
 from protodoctor.networks.encoder import Encoder
 from protodoctor.networks.layout import from_lanes
-from protodoctor.networks.ops import ChannelwiseRecurrent, uniform
+from protodoctor.networks.noise import uniform
+from protodoctor.networks.ops import ChannelwiseRecurrent
 from protodoctor.networks.prototypes import (
     DIVERSITY_WEIGHT,
     SHARPNESS,

@@ -8,7 +8,8 @@ from protodoctor.networks.base import Network, Shape, Stays
 from protodoctor.networks.baseline_head import refit_output
 from protodoctor.networks.encoder import Encoder
 from protodoctor.networks.layout import from_lanes
-from protodoctor.networks.ops import ChannelwiseRecurrent, Dropout
+from protodoctor.networks.noise import Dropout
+from protodoctor.networks.ops import ChannelwiseRecurrent
 from protodoctor.networks.prototypes import Cohorts, cosines, hourly_cosines, new_prototypes
 
 UNITS = 128
