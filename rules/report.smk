@@ -60,7 +60,7 @@ rule write_prototypes:
         plan.cohorts("hourly.npy"),
         facts=FACTS,
         seeds=plan.explained("protodoctor"),
-        plus=plan.explained("protodoctor-plus")[:1],
+        plus=plan.explained("protodoctor-plus"),
     output:
         figures=plan.figures(SHAREABLE, "protodoctor-6"),
         tables=plan.tables("protodoctor-B1"),

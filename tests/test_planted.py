@@ -6,6 +6,7 @@ import pytest
 from commands import run
 
 from protodoctor.explain import atlas
+from protodoctor.explain.statements import statements
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.files import read_json
 from protodoctor.ranking import auroc
@@ -19,19 +20,25 @@ STUDY = resolve_settings({}).study
 WORDS = {"shock": "low blood pressure", "respiratory failure": "oxygen", "coma": "deep coma"}
 
 
+def simulate(out, interaction, *targets):
+    world = f"{{patients: 5000, filler: 0.1, interaction: {interaction}}}"
+    settings = {"protocols": "corrected", "hours": 24, "models": "protodoctor-plus", "epochs": 15}
+    run("neural", out, *targets, simulation=world, **settings)
+    return out
+
+
+def stated(out):
+    cohort = StoredCohort(out / "restricted/corrected/24h")
+    rows = cohort.rows("train")
+    surveys = [
+        atlas.Survey.of(seed, cohort, rows) for seed in sorted(cohort.folder.glob("models/*/seed*"))
+    ]
+    return statements(surveys, atlas.courses(surveys[0], cohort, rows), cohort)
+
+
 @pytest.fixture(scope="module")
 def out(tmp_path_factory):
-    out = tmp_path_factory.mktemp("planted") / "out"
-    settings = {"protocols": "corrected", "hours": 24, "seeds": 0, "models": "protodoctor-plus"}
-    run(
-        "neural",
-        out,
-        "restricted/study/sample.json",
-        simulation="{patients: 4500, filler: 0.1}",
-        epochs=12,
-        **settings,
-    )
-    return out
+    return simulate(tmp_path_factory.mktemp("planted") / "out", 1, "restricted/study/sample.json")
 
 
 @pytest.fixture(scope="module")
@@ -102,5 +109,14 @@ def test_protodoctor_plus_finds_the_courses_and_nears_the_true_risk(out):
         assert any(words in course.description for course in pure), kind
     assert len({course.stay_id for course in courses}) == len(courses)
     assert np.median((survey.parts.course_shares != 0).sum(axis=1)) <= 5
-    ours = pl.read_csv(out / "shareable/metrics.csv")["auroc"].item()
+    ours = pl.read_csv(out / "shareable/metrics.csv")["auroc"].mean()
     assert ours > auroc(cohort.labels[test], truth["risk"].to_numpy()[test]) - 0.04
+
+
+def test_statements_are_the_planted_effects(out):
+    found = {(next(k for k, w in WORDS.items() if w in s.course), s.higher) for s in stated(out)}
+    assert found == {("shock", "age 65 or over"), ("respiratory failure", "sex male")}
+
+
+def test_no_statement_is_made_where_nothing_is_planted(tmp_path):
+    assert stated(simulate(tmp_path / "out", 0)) == []

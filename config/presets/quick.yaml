@@ -2,7 +2,11 @@
 seeds: [0, 1]
 epochs: 5
 bootstrap: 200
-tuning: # a small cohort in batches of 256 would make only a few steps
+tuning: # a few epochs of a small cohort need more steps, and longer ones
+  protodoctor: &brisk {learning_rate: 0.004}
+  protodoctor-d: *brisk
+  protodoctor-dp: *brisk
+  protodoctor-no-ethnicity: *brisk
   protodoctor-plus: {batch_size: 32, teachers: 1, teacher_rate: 0.1}
   concare: {batch_size: 32}
   concare-authors: {batch_size: 32}

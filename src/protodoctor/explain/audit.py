@@ -24,7 +24,7 @@ Measures = dict[str, float]
 class _Seed:
     measures: Measures
     nearest: np.ndarray
-    adjustment: np.ndarray | None  # what dW adds to each stay, beyond its cohort's average patient
+    adjustment: np.ndarray  # what dW adds to each stay, beyond its cohort's average patient
 
 
 def audit(folders: list[Path], cohort: StoredCohort) -> Measures:
@@ -37,9 +37,9 @@ def audit(folders: list[Path], cohort: StoredCohort) -> Measures:
         together = [adjusted_rand_score(a.nearest, b.nearest) for a, b in pairs]
         measures["Seeds agree on who belongs together"] = float(np.mean(together))
         signs = [
-            np.mean(a.adjustment * b.adjustment > 0)
+            np.mean(both[both != 0] > 0)
             for a, b in pairs
-            if a.adjustment is not None and b.adjustment is not None
+            if (both := a.adjustment * b.adjustment).any()
         ]
         measures |= (
             {"Seeds agree on the sign of dW's effect": float(np.mean(signs))} if signs else {}
@@ -50,13 +50,11 @@ def audit(folders: list[Path], cohort: StoredCohort) -> Measures:
 def _look(model: NetworkModel, cohort: StoredCohort) -> _Seed:
     network, rows = model.network, cohort.rows("test")
     stays, fitted = model.stays(cohort, rows), model.card.fitted
-    nearest, shares, adjustment = nearest_course(network, stays), None, None
+    nearest, shares, adjustment = nearest_course(network, stays), None, np.zeros(len(rows))
     measures = {"Prototypes": fitted["prototypes"], "Different stays": fitted["different_stays"]}
     if isinstance(network, CourseNetwork):
         parts = decompose(network, stays)
-        shares = parts.course_shares
-        if network.interaction.any():
-            adjustment = parts.adjustment
+        shares, adjustment = parts.course_shares, parts.adjustment
     elif isinstance(network, PahNet):
         mean = array(network.likeness(model.stays(cohort, cohort.rows("train")))).mean(axis=0)
         each = (array(network.likeness(stays)) - mean) * array(network.output.weight)

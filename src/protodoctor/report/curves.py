@@ -30,7 +30,9 @@ def draw_curves(runs: pl.DataFrame, labels: dict[str, str], origin: str) -> Figu
         found = np.r_[0, np.cumsum(y)][ends]
         roc.plot((ends - found) / (len(y) - y.sum()), found / y.sum(), **style)
         recall.plot(found[1:] / y.sum(), found[1:] / ends[1:], **style)
-        parts = np.array_split(np.column_stack([risks, y]), min(bins, CALIBRATION_BINS))
+        parts = np.array_split(
+            np.column_stack([risks, y]), min(bins // FEWEST_BINS, CALIBRATION_BINS)
+        )
         calibration.plot(
             *np.transpose([part.mean(axis=0) for part in parts]), "o-", markersize=3, **style
         )

@@ -35,9 +35,9 @@ def write_prototypes(
     shared: Path,
     private: Path,
 ) -> None:
-    """Describe each model's first seed, and state what holds in all of ProtoDoctor's `seeds`."""
+    """Describe each model's first seed, and state what holds in all its seeds."""
     stamp = stamp.with_release(facts)
-    found: list[statements.Statement] = []
+    found: dict[str, list[statements.Statement]] = {}
     blocks: dict[bool, list[Table | Picture]] = {False: [], True: []}
     figure, notes = draw_absence(NO_MODEL.format("protodoctor"), stamp.line), []
     for folders in filter(None, (seeds, plus)):
@@ -53,15 +53,15 @@ def write_prototypes(
             f"From {name}, {card.protocol} protocol, {card.hours} h, seed {card.recipe.seed}: its "
             f"{card.fitted['prototypes']} course prototypes are {len(courses)} different stays."
         )
+        found[name] = statements.statements(surveys, courses, cohort)
         if folders is seeds:
-            found = statements.statements(surveys, courses, cohort)
             words = {c.id: c.description for c in courses if len(c.rows) >= SMALLEST_COUNT}
             figure = draw_interaction(surveys[0].weights, words, stamp.line)
     heat_map = publish(figure, "Figure 6. How each cohort changes each course's weight", figures)
     section = Section(
         title="Prototypes",
         notes=notes,
-        blocks=[heat_map, _table_b1(found, len(seeds), stamp), *blocks[False]],
+        blocks=[heat_map, _table_b1(found, len(seeds or plus), stamp), *blocks[False]],
     )
     section.write(shared)
     section.write_tables(tables, stamp)
@@ -69,15 +69,17 @@ def write_prototypes(
     Section(title=title, notes=notes, blocks=blocks[True]).write(private)
 
 
-def _table_b1(found: list[statements.Statement], seeds: int, stamp: Stamp) -> Table:
+def _table_b1(found: dict[str, list[statements.Statement]], seeds: int, stamp: Stamp) -> Table:
     rows = [
         [
+            name,
             f"Among stays with {s.course}, the model associates {s.higher} with a higher risk, "
             f"relative to {s.lower}, than it does in a typical course.",
             f"{np.exp(min(s.effects)):.1f} to {np.exp(max(s.effects)):.1f}",
             *(f"{stamp.part(d, n)[0]} of {n:,}" for d, n in zip(s.deaths, s.stays, strict=True)),
         ]
-        for s in found
+        for name, own in found.items()
+        for s in own
     ]
     notes = [
         "These are associations in the model, not causes. A statement needs an odds ratio of at "
@@ -90,6 +92,7 @@ def _table_b1(found: list[statements.Statement], seeds: int, stamp: Stamp) -> Ta
         name="protodoctor-B1",
         title="Table B1. Courses that weigh differently for different patients",
         columns=[
+            "Model",
             "Statement",
             "Odds ratio over seeds",
             "Deaths, first group",

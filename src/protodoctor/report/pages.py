@@ -1,5 +1,6 @@
 """Single HTML files that open offline."""
 
+import re
 from pathlib import Path
 
 import jinja2
@@ -10,13 +11,24 @@ from protodoctor.stamp import Stamp
 TEMPLATE = Path(__file__).with_name("page.html")
 
 
+def _keep_together(cell: str) -> str:
+    """Keep a line from breaking inside an interval, or between a mean and its sd."""
+    return re.sub(r"(?<=\d,) (?=[-+\d])|(?<=\d) (?=±)|(?<=±) ", "\N{NO-BREAK SPACE}", cell)
+
+
 def write_page(
     path: Path, title: str, origin: str, warnings: list[str], sections: list[Section]
 ) -> None:
     template = jinja2.Template(
         TEMPLATE.read_text(encoding="utf-8"), autoescape=True, trim_blocks=True
     )
-    page = template.render(title=title, origin=origin, warnings=warnings, sections=sections)
+    page = template.render(
+        title=title,
+        origin=origin,
+        warnings=warnings,
+        sections=sections,
+        keep_together=_keep_together,
+    )
     path.write_text(page, encoding="utf-8")
 
 
