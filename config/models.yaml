@@ -30,7 +30,7 @@ protodoctor-plus:
     batch_size: 128
     learning_rate: 0.003
     courses: 32 # at most: those that lead too few explanations are dropped
-    cohorts: 16
+    cohorts: 32
     teachers: 4
     teacher_rate: 0.02
 protodoctor-no-ethnicity:

@@ -17,7 +17,7 @@ rule extract_cohort:
         LOGS + "/extract_cohort/{protocol}-{hours}h.log",
     threads: 4
     resources:
-        **needs(mem_mb=(1000, 40), minutes=(10, 0.05)),
+        **needs(mem_mb=(1000, 80), minutes=(10, 0.05)),
     params:
         call=lambda w: call(
             "features.extract:extract_cohort",

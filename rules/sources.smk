@@ -105,7 +105,7 @@ if plan.source.tables:
             LOGS + "/clean_events/{protocol}.log",
         threads: 4
         resources:
-            **needs(mem_mb=(1000, 30), minutes=(10, 0.05)),
+            **needs(mem_mb=(1000, 50), minutes=(10, 0.05)),
         params:
             call=lambda w: call("sources.reading:clean_events", protocol=plan.protocol(w.protocol)),
             files=named_files,

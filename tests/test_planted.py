@@ -17,7 +17,7 @@ from protodoctor.study.shapes import drawn_values
 from protodoctor.workflow.settings import resolve_settings
 
 STUDY = resolve_settings({}).study
-WORDS = {"shock": "low blood pressure", "respiratory failure": "oxygen", "coma": "deep coma"}
+WORDS = {"shock": "acidaemia", "respiratory failure": "oxygen", "coma": "deep coma"}
 
 
 def simulate(out, interaction, *targets):

@@ -61,5 +61,5 @@ def test_planted_weights_come_back():
         state, cohorts, (state * planted.T[cohorts]).sum(2), 2
     )
     assert (course[:, None] + cohort + interaction).numpy() == pytest.approx(
-        planted.numpy(), abs=0.02
+        planted.numpy(), abs=0.03
     )

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-RIDGE, INTERACTION_RIDGE = 0.1, 3.0  # in stays
+RIDGE, INTERACTION_RIDGE = 0.1, 2.5
 
 
 def blend(places: Tensor, landmarks: Tensor, reach: float) -> Tensor:
@@ -39,10 +39,10 @@ def fit_weights(
 
     def ridge(x: Tensor, y: Tensor, penalty: float) -> Tensor:
         identity = torch.eye(x.shape[1], device=x.device)
-        return torch.linalg.solve(x.T @ x + penalty * len(cohorts) * identity, x.T @ y)
+        return torch.linalg.solve(x.T @ x + penalty * identity, x.T @ y)
 
     both = torch.cat([rows, member], dim=1)
-    main = ridge(both, targets - targets.mean(), RIDGE / len(cohorts))
+    main = ridge(both, targets - targets.mean(), RIDGE)
     left = targets - targets.mean() - both @ main
     course, cohort = main.split([len(mean), count])
     interaction = torch.stack(

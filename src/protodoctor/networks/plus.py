@@ -24,7 +24,7 @@ LESSON_WEIGHT = 5.0
 SEVERITY_WEIGHT = 2.0  # in a distance, against 1 for all the variables' evidence together
 REACH = 2.0  # the squared distance, beyond the nearest course's, that a blend can span
 TILT = 0.35  # of k-means towards the severe stays, which are few and differ most
-DEMOGRAPHIC_WEIGHT = 0.15
+DEMOGRAPHIC_WEIGHT = 0.3
 LEAST_LEAD = 0.015  # of the training stays, whose explanation a course must lead to be kept
 PAIRINGS = 4  # other patients' static values that each training course is weighed with
 TRUSTED_DEATHS = 30  # with this many validation deaths, half of their correction is made
@@ -151,7 +151,7 @@ class ProtoDoctorPlus(CourseNetwork):
         self.cohorts, self.cohort_stays = described[people], training.ids[people]
         cohort = self.cohort(training)
         # Row 0 pairs each course with its own patient, and the others with other patients.
-        pairs = (torch.arange(count) + torch.arange(PAIRINGS + 1)[:, None] * 7919) % count
+        pairs = torch.stack([torch.arange(count).roll(n) for n in range(PAIRINGS + 1)])
         targets = self.encoder.finish(totals, training.statics[pairs])
         while True:
             state = blend(places, places[chosen], REACH)
