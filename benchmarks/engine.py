@@ -3,13 +3,20 @@
 python benchmarks/engine.py
 """
 
+import re
 import statistics
 import time
+import timeit
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import plain_networks as plain
 import torch
+from extraction import measure, snakemake
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from protodoctor.api import load_model
+from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.grid import channel_columns
 from protodoctor.networks.adam import Adam
 from protodoctor.networks.aicare import AICare
@@ -65,6 +72,37 @@ def race_encoders(work, ours, theirs, grid):
     )
 
 
+def race_epochs(out):
+    """Set an epoch as the workflow logs it against a plain one over the same stays."""
+    settings = "models=protodoctor", "protocols=benchmark", "hours=48", "seeds=0", f"out={out}"
+    measure(snakemake("neural", *settings), out)
+    log = (out / "logs/train_model/benchmark/48h/protodoctor/seed0.log").read_text()
+    fast = statistics.median(map(float, re.findall(r"\(([\d.]+) s\)", log)))
+    cohort = StoredCohort(out / "restricted/benchmark/48h")
+    model = load_model(cohort.folder / "models/protodoctor/seed0")
+    training, validation = (model.stays(cohort, cohort.rows(part)) for part in ("train", "val"))
+    batches = [training[rows] for rows in torch.randperm(len(training)).split(32)]
+    theirs = plain.ProtoDoctor(model.network).train()
+    optimiser = torch.optim.Adam(theirs.parameters())
+
+    def epoch():
+        for batch in batches:
+            plain_step(theirs, optimiser, batch)
+        with torch.no_grad():
+            theirs.eval()(validation.grid, validation.statics)
+        theirs.train()
+
+    def encoder():
+        for batch in batches:
+            theirs.encoder(batch.grid).square().sum().backward()
+
+    for work, function in {"a plain epoch": epoch, "the plain encoder alone": encoder}.items():
+        slow = min(timeit.repeat(function, number=1, repeat=2))
+        print(
+            f"| Workflow epoch against {work} | {slow:.2f} s | {fast:.2f} s | {slow / fast:.1f}x |"
+        )
+
+
 def main():
     torch.set_num_threads(1)
     tune_process()
@@ -81,6 +119,8 @@ def main():
     batch = batch_of(mimic, 256)
     for ours, kind in ((ConCare(mimic, 33), plain.ConCare), (AICare(mimic), plain.AICare)):
         race_steps(f"{kind.__name__} step, 76 channels", ours, kind(ours), batch, 3)
+    with TemporaryDirectory() as out:
+        race_epochs(Path(out))
 
 
 if __name__ == "__main__":

@@ -83,4 +83,4 @@ def main(out, splits):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int([*sys.argv, 5][2]))
+    main(Path(sys.argv[1]), int([*sys.argv, 3][2]))

@@ -61,6 +61,7 @@ FORMS = {
     "T in times": as_csv(lambda f: f.with_columns(TIMES.str.replace(" ", "T"))),
     "UTC after times": as_csv(lambda f: f.with_columns(TIMES + " UTC")),
     "midnight left out": as_csv(lambda f: f.with_columns(TIMES.str.strip_suffix(" 00:00:00"))),
+    "R's gaps": as_csv(null_value="NA"),
     "blank lines": with_blank_lines,
     "Parquet of text": lambda frame, path: frame.write_parquet(path.with_suffix(".parquet")),
     "Parquet in UTC": lambda frame, path: (

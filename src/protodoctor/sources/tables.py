@@ -79,7 +79,8 @@ def find_columns(path: Path, table: Table) -> dict[str, str]:
             header = next(csv.reader(lines), [])
     names = [name.strip().lower() for name in header]
     if missing := [name for name in table.columns if name not in names]:
-        hint = "" if len(names) > 1 else " Its first line must name the columns, between commas."
+        hint = " Its first line must name them, between commas and not semicolons or tabs."
+        hint *= len(names) <= 1
         raise InputError(
             f"{path} has no column {', '.join(missing)}.{hint} Export the table with its header "
             f"and at least these columns: {', '.join(table.columns)}."
@@ -115,7 +116,8 @@ def stream(path: Path, table: Table, numeric: Collection[str] = ()) -> Iterator[
                     pyarrow.csv.ConvertOptions(
                         include_columns=originals,
                         column_types=types,
-                        null_values=[""],  # "None" is an eye score
+                        # R writes NA for a gap. Elsewhere it may be sodium, and "None" is a score.
+                        null_values=["", "NA"] if numeric else [""],
                         strings_can_be_null=True,
                     ),
                 ):
@@ -144,6 +146,7 @@ def with_types(frame: pl.DataFrame, path: Path | str, table: Table) -> pl.DataFr
 def read_table(path: Path, table: Table) -> pl.DataFrame:
     """Read a whole table, less the empty lines that spreadsheets leave."""
     frame = to_frame(list(stream(path, table)), path, table)
+    frame = frame.with_columns(pl.col(pl.String).str.strip_chars())
     return frame.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
@@ -163,7 +166,7 @@ def _typed(column: pl.Series, kind: Kind, path: Path | str) -> pl.Series:
         text = text.str.replace(r"(\.\d+)?( UTC|Z|\+00(:00)?)?$", "").str.replace("T", " ")
         text = text.str.replace(r"^(.{10})$", "$1 00:00").str.replace(r"^(.{16})$", "$1:00")
     typed = _parse(text, kind)
-    if (typed.is_null() & (text != "")).any():
+    if (typed.is_null() & ~text.is_in(["", "NA"])).any():
         raise InputError(
             f"{path} has values in column {column.name} that are not {_EXPECTED[kind]}. "
             "Export the table again without reformatting that column."

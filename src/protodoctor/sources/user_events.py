@@ -86,7 +86,7 @@ def _variables(written: pl.Series, schema: Schema, name: str) -> pl.Series:
     spellings = [text for text in written.drop_nulls().unique().sort() if text.strip()]
     if unknown := [text for text in spellings if plain(text) not in known]:
         guesses = [
-            f"'{text.strip()[:60]}' (nearest: '{nearest(text[:60], schema.names)}')"
+            f"{text.strip()[:60]!r} (nearest: '{nearest(text[:60], schema.names)}')"
             for text in unknown[:10]
         ]
         raise InputError(
