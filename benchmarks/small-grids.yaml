@@ -8,5 +8,6 @@ study:
     dt: {grid: {depth: [10], class_weight: [null]}}
     ebm: {grid: null, preset: {outer_bags: 4}}
     gam-splines: {grid: null, preset: {splines: 10, smoothing: 100}}
-    igann: {grid: null, preset: {patience: 3}}
+    igann: {grid: null, preset: {patience: 1}}
+    ebm-smooth: {preset: {outer_bags: 4}}
   appendix: {folds: 1, forest_trees: 2, ratios: [0.4, 1.0]}

@@ -92,21 +92,10 @@ def test_the_quick_run_survives_twenty_kills(tmp_path):
 
 @pytest.mark.long
 def test_slurm_gives_the_local_results(tmp_path):
-    settings = SMALL | {"epochs": 2, "study": "{folds: 2}"}
-    run("all", tmp_path / "local", **settings)
-    slurm = [
-        "--profile",
-        PIPELINE / "workflow/profiles/slurm",
-        "--cores",
-        "2",
-        "--slurm-no-account",
-    ]
-    slurm += [
-        "--slurm-init-seconds-before-status-checks",
-        "2",
-        "--seconds-between-status-checks",
-        "2",
-    ]
+    settings = SMALL | {"epochs": 2, "study": "{folds: 2}", "simulation": "{patients: 400}"}
+    brisk = "--cores 2 --latency-wait 5 --retries 0 --slurm-no-account"
+    brisk += " --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2"
+    slurm = ["--profile", PIPELINE / "workflow/profiles/slurm", *brisk.split()]
     pairs = [f"{key}={value}" for key, value in (settings | {"out": "on cluster"}).items()]
     command = [
         PIPELINE / "workflow/with_slurm.sh",
@@ -118,6 +107,7 @@ def test_slurm_gives_the_local_results(tmp_path):
         *pairs,
     ]
     subprocess.run(command, cwd=tmp_path, check=True, timeout=1800)
+    run("all", tmp_path / "local", **settings)
     assert results(tmp_path / "on cluster") == results(tmp_path / "local")
 
 

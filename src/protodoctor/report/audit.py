@@ -17,7 +17,7 @@ NOTES = [
     "largest course contributions over the absolute sum of all of them, with twins merged; "
     "ProtoryNet's prototypes have no contributions.",
     "Belonging together is the adjusted Rand index of the stays' nearest prototypes: 1 is full "
-    "agreement and 0 is chance. The sign of dW's effect is compared where both have one: 0.5 is chance. "
+    "agreement and 0 is chance. Signs are compared stay by stay, where dW acts: 0.5 is chance. "
     "Tracking is the adjusted mutual information with the nearest prototype: 0 is none, and 1 "
     "means that the prototypes only tell those apart.",
 ]

@@ -61,6 +61,9 @@ def run_appendix(
 def _imputed(gapped: np.ndarray, outer: Fold, appendix: Appendix) -> Iterator[Variant]:
     forest = RandomForestRegressor(appendix.forest_trees, random_state=0)
     rounds: dict[str, Any] = {"max_iter": 10, "skip_complete": True, "random_state": 0}
+    # Regressions on features that are nearly twins would otherwise impute wild values.
+    seen = np.nan_to_num(gapped[~outer.test])
+    rounds |= {"min_value": seen.min(axis=0) - 1e-3, "max_value": seen.max(axis=0) + 1e-3}
     imputers = {
         "mean": SimpleImputer(),
         "median": SimpleImputer(strategy="median"),

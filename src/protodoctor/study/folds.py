@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 from scipy.special import expit
 
 from protodoctor.features.scaling import Scaler
 from protodoctor.files import read_json, write_json
 from protodoctor.progress import log
 from protodoctor.study.design import Model
-from protodoctor.study.sample import Sample
+from protodoctor.study.sample import Sample, variable_of
 from protodoctor.study.shapes import shapes
 from protodoctor.study.tuning import build, fit, tune
 
@@ -39,16 +40,24 @@ def fit_fold(
             if not (features := sample.features(kind, chosen, published)):
                 continue
             started = time.monotonic()
+            used = _dense(sample, features, fold) if kind.startswith("None") else features
             drawn = kind in DRAWN_SETS and (name == REFERENCE or model.family in ("GAM", "variant"))
             cell = {"task": task, "fold": fold, "model": name, "set": kind, "size": len(features)}
-            results.append(
-                cell | evaluate(sample, task, fold, model, features, deciding_stays, drawn)
-            )
+            results.append(cell | evaluate(sample, task, fold, model, used, deciding_stays, drawn))
             seconds = time.monotonic() - started
             log.info(
                 f"{name} on D{len(features)}-{kind}: {results[-1]['setting']} ({seconds:.1f} s)"
             )
     write_json(fits, results)
+
+
+def _dense(sample: Sample, features: list[str], fold: int) -> list[str]:
+    """Leave out, as the paper does, the variables that most of the training stays lack."""
+    shares = sample.table.filter(pl.col("fold") != fold).select(
+        (pl.col("^.*\\+100%len$") > 0).mean()
+    )
+    sparse = {variable_of(name) for name, share in shares.row(0, named=True).items() if share < 0.5}
+    return [feature for feature in features if variable_of(feature) not in sparse]
 
 
 def evaluate(

@@ -13,7 +13,10 @@ from protodoctor.tabular.estimator import Classifier, NotConvergedError, is_nume
 
 RIDGE = 1.5e-8  # on every coefficient
 MOST_STEPS = 200
-SETTLED = 1e-8  # the fall in the objective, per row, that a further step would bring
+BLOCK_STEPS = 8  # for which the features' own blocks, which change little, are reused
+# Falls in the objective, per row, that a further step would bring. Where a few rows can be told
+# apart perfectly, the optimum lies far out, and the steps crawl without changing the other risks.
+SETTLED, CRAWLING = 1e-8, 3e-5
 
 
 @dataclass(eq=False)
@@ -104,11 +107,7 @@ class _Problem:
         loss = np.logaddexp(0, logits).sum() - self.y @ logits
         return float(loss + vector @ self.penalise(vector) / 2)
 
-    def preconditioner(self, weights: np.ndarray) -> LinearOperator:
-        rooted = self.straight * np.sqrt(weights)[:, None]
-        gram = rooted.T @ rooted
-        damping = np.r_[self.ridges, RIDGE * np.square(self.lines).sum(axis=1)]
-        factor = cho_factor(gram + np.diag(damping + 1e-9 * gram.diagonal()))
+    def block_inverses(self, weights: np.ndarray) -> np.ndarray:
         blocks = np.tile(self.roughness, (self.shape[0], 1, 1))
         start, values = self.basis.indices[::4], self.basis.data.reshape(len(weights), -1, 4)
         cells = np.arange(self.shape[1] - 3)
@@ -117,7 +116,13 @@ class _Problem:
             sums = np.bincount(start, products.ravel(), self.basis.shape[1]).reshape(self.shape)
             blocks[:, cells + a, cells + b] += sums[:, cells]
             blocks[:, cells + b, cells + a] += sums[:, cells] * (a != b)
-        inverses = np.linalg.inv(blocks + 1e-6 * np.eye(self.shape[1]))
+        return np.linalg.inv(blocks + 1e-6 * np.eye(self.shape[1]))
+
+    def preconditioner(self, weights: np.ndarray, inverses: np.ndarray) -> LinearOperator:
+        rooted = self.straight * np.sqrt(weights)[:, None]
+        gram = rooted.T @ rooted
+        damping = np.r_[self.ridges, RIDGE * np.square(self.lines).sum(axis=1)]
+        factor = cho_factor(gram + np.diag(damping + 1e-9 * gram.diagonal()))
 
         def apply(vector: np.ndarray) -> np.ndarray:
             plain, curves = self.split(vector)
@@ -129,20 +134,26 @@ class _Problem:
         return LinearOperator((self.size, self.size), apply, dtype=float)
 
     def solve(self, vector: np.ndarray) -> np.ndarray:
-        logits = self.forward(vector)
-        for _ in range(MOST_STEPS):
+        logits, promised = self.forward(vector), np.inf
+        for number in range(MOST_STEPS):
             risks = expit(logits)
             weights = risks * (1 - risks)
+            if number % BLOCK_STEPS == 0:
+                inverses = self.block_inverses(weights)
             gradient = self.backward(risks - self.y) + self.penalise(vector)
             hessian = LinearOperator(
                 (self.size, self.size),
                 lambda v, w=weights: self.backward(w * self.forward(v)) + self.penalise(v),
                 dtype=float,
             )
-            step, _ = cg(hessian, -gradient, rtol=0.03, maxiter=100, M=self.preconditioner(weights))
-            promised, change = -gradient @ step, self.forward(step)
-            if promised < SETTLED * len(logits):
+            step, _ = cg(
+                hessian, -gradient, rtol=0.03, maxiter=100, M=self.preconditioner(weights, inverses)
+            )
+            last, promised, change = promised, -gradient @ step / len(logits), self.forward(step)
+            if promised < SETTLED:
                 return np.asarray(vector + step)
+            if last / 5 < promised < CRAWLING:
+                return vector
             before = self.objective(vector, logits)
             for size in 0.5 ** np.arange(40):
                 if self.objective(vector + size * step, logits + size * change) < before:

@@ -15,6 +15,9 @@ from protodoctor.workflow.provenance import write_provenance
 from protodoctor.workflow.settings import resolve_settings
 
 MEMORY_SHARE = 0.8
+START = (
+    "PROTODOCTOR_START"  # the variable that holds the folder in which the user typed the command
+)
 PLACES = {
     "all": {
         "Report, with single patients": "restricted/report.html",
@@ -28,13 +31,19 @@ PLACES = {
 
 class Session:
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        is_main = workflow.exec_mode.name == "DEFAULT"
+        # A cluster's job reads the settings again, from inside `out`, where relative paths differ.
+        if is_main:
+            os.environ[START] = str(Path.cwd())
+        else:
+            os.chdir(os.environ[START])
         try:
             self.plan = Plan(resolve_settings(config))
         except InputError as error:
             sys.exit(f"{ERROR_MARK}{error}")
         self.started = time.time()
         self.workflow = workflow
-        if workflow.exec_mode.name == "DEFAULT" and workflow.resource_settings.nodes is None:
+        if is_main and workflow.resource_settings.nodes is None:
             _fit_machine(workflow)
 
     @property
