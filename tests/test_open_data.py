@@ -1,6 +1,7 @@
 """The workflow on the open data, against the reference extractor and the data's own records."""
 
 import json
+import re
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from polars.testing import assert_frame_equal
 from protodoctor.api import predict
 from protodoctor.features.cohort import StoredCohort
 
+FEW_JOBS = "{job_per_model: false, appendix: {folds: 1}}"
 KEY = ["stay_id", "hours", "variable"]
 
 
@@ -18,7 +20,7 @@ KEY = ["stay_id", "hours", "variable"]
 def demo(shared, tmp_path_factory):
     out = tmp_path_factory.mktemp("demo") / "out"
     folders = {"data": shared / "mimic3-demo", "split_lists": shared / "benchmark-split"}
-    run("all", out, hours=48, seeds=0, epochs=1, models="protodoctor,lr", **folders)
+    run("all", out, hours=48, seeds=0, epochs=1, models="protodoctor,lr", study=FEW_JOBS, **folders)
     return out
 
 
@@ -54,6 +56,20 @@ def test_counts_after_each_filter(benchmark):
     flow = StoredCohort(benchmark).facts["flow"]
     steps = ["all", "no_transfer", "single_stay", "adult", "measured"]
     assert [flow[step]["stays"] for step in steps] == [136, 126, 115, 114, 57]
+
+
+def test_a_task_with_too_few_stays_says_so(demo):
+    table = pl.read_csv(demo / "shareable/tables/tabular-5.csv")
+    assert set(table["Mortality, AUROC"]) == {"Empty: under 50 stays of one outcome"}
+    assert table["Mortality, AUROC, published"][0] == 86.3
+
+
+def test_no_count_under_ten_is_shared(demo):
+    for name in ("cohort", "characteristics", "subgroups", "tabular-1", "tabular-2"):
+        table = pl.read_csv(demo / f"shareable/tables/{name}.csv", infer_schema=False)
+        assert not [
+            cell for row in table.rows() for cell in row if re.match(r"\d($| \()", cell or "")
+        ]
 
 
 def test_every_event(benchmark, expected):
@@ -120,7 +136,8 @@ def test_mimic4_goes_through_the_whole_workflow(shared, tmp_path):
         hours=48,
         seeds=0,
         epochs=1,
-        models="protodoctor,xgboost",
+        models="protodoctor-plus,xgboost",
+        study=FEW_JOBS,
     )
     cohort = StoredCohort(out / "restricted/corrected/48h")
     stays = pl.read_csv(data / "icu/icustays.csv.gz", try_parse_dates=True)

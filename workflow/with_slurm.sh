@@ -48,7 +48,8 @@ TaskPlugin=task/none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 MinJobAge=3600
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=$(free --mebi | awk '/Mem/ {print $2 - 1000}')
+EnforcePartLimits=ALL
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=$(getconf _NPROCESSORS_ONLN) RealMemory=$(free --mebi | awk '/Mem/ {print $2 - 1000}')
 PartitionName=main Nodes=localhost Default=YES MaxTime=INFINITE State=UP
 END
 

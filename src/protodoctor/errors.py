@@ -1,4 +1,4 @@
-"""The one error that users see without a traceback."""
+"""The error that users see without a traceback, and what leads to it."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -9,6 +9,10 @@ class InputError(Exception):
 
     Messages reach logs, so they give file names, row numbers and counts, never a row's content.
     """
+
+
+class NotConvergedError(Exception):
+    """A solver gave up before it reached the optimum."""
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

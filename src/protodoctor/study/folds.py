@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
 
 from protodoctor.features.scaling import Scaler
 from protodoctor.files import read_json, write_json
@@ -79,6 +78,6 @@ def evaluate(
     estimator = fit(build(model, setting), scaler.apply(training), *outer.training)
     return {
         "setting": setting,
-        "risks": expit(estimator.decision_function(scaler.apply(raw[outer.test]))).tolist(),
+        "risks": estimator.predict_proba(scaler.apply(raw[outer.test]))[:, 1].tolist(),
         "shapes": shapes(estimator, scaler, training, owners, sample) if drawn else {},
     }

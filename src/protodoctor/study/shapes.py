@@ -1,11 +1,15 @@
 """An additive model's shape functions, in clinical units."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from protodoctor.features.scaling import Scaler
 from protodoctor.stamp import SMALLEST_COUNT
 from protodoctor.study.sample import Sample
-from protodoctor.tabular.estimator import Classifier
+
+if TYPE_CHECKING:
+    from protodoctor.tabular.estimator import Classifier
 
 POINTS = 121
 TAIL = 0.005
@@ -21,7 +25,11 @@ def drawn_values(sample: Sample, feature: str) -> np.ndarray:
 
 
 def shapes(
-    estimator: Classifier, scaler: Scaler, training: np.ndarray, owners: np.ndarray, sample: Sample
+    estimator: "Classifier",
+    scaler: Scaler,
+    training: np.ndarray,
+    owners: np.ndarray,
+    sample: Sample,
 ) -> dict[str, list[float]]:
     """Return each feature's log odds at its `drawn_values`, less their mean over `training`."""
     found = {}

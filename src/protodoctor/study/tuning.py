@@ -8,17 +8,19 @@ are compared on all the rows of one or more inner folds.
 import inspect
 import math
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from protodoctor.errors import InputError
+from protodoctor.errors import InputError, NotConvergedError
 from protodoctor.features.scaling import Scaler
 from protodoctor.files import resolve
 from protodoctor.ranking import auroc
 from protodoctor.sources.split import patient_ranks
 from protodoctor.study.design import Model
-from protodoctor.tabular.estimator import Classifier, NotConvergedError
+
+if TYPE_CHECKING:
+    from protodoctor.tabular.estimator import Classifier
 
 INNER_FOLDS = 5
 FINALISTS = 2
@@ -28,7 +30,7 @@ FALL, GAIN = 0.003, 0.001
 Setting = dict[str, Any]
 
 
-def build(model: Model, setting: Setting) -> Classifier:
+def build(model: Model, setting: Setting) -> "Classifier":
     kind = resolve(model.code)
     warm = {"warm_start": True} if "warm_start" in inspect.signature(kind).parameters else {}
     estimator: Classifier = kind(**warm)
@@ -39,7 +41,9 @@ def build(model: Model, setting: Setting) -> Classifier:
         raise InputError(f"{model.label} under the setting study takes only: {known}.") from None
 
 
-def fit(estimator: Classifier, x: np.ndarray, y: np.ndarray, patients: np.ndarray) -> Classifier:
+def fit(
+    estimator: "Classifier", x: np.ndarray, y: np.ndarray, patients: np.ndarray
+) -> "Classifier":
     """Fit, or stop the run with the model and its setting named."""
     try:
         return estimator.fit(x, y, patients)

@@ -10,13 +10,10 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 
+from protodoctor.errors import NotConvergedError
 from protodoctor.sources.split import patient_ranks
 
 STOPPING_SHARE = 0.15
-
-
-class NotConvergedError(Exception):
-    """A solver gave up before it reached the optimum."""
 
 
 @contextmanager

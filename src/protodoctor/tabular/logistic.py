@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from protodoctor.errors import InputError
+from protodoctor.errors import InputError, NotConvergedError
 from protodoctor.features.scaling import Scaler
 from protodoctor.tabular.model import Arrays, Fitted, Rows, log_loss
 
 
 def fit_logistic(training: Rows, validation: Rows, seed: int, penalties: list[float]) -> Fitted:
     """Fit along the penalties, each from the last, and keep the best on the validation stays."""
-    from protodoctor.tabular.estimator import NotConvergedError  # predicting needs neither
-    from protodoctor.tabular.linear import Logistic
+    from protodoctor.tabular.linear import Logistic  # predicting does without scikit-learn
 
     scaler = Scaler.fit(training.features)
     scaled, estimator, fits = scaler.apply(training.features), Logistic(warm_start=True), []

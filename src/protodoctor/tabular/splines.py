@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
-from protodoctor.tabular.estimator import Classifier, NotConvergedError, is_numeric
+from protodoctor.errors import NotConvergedError
+from protodoctor.tabular.estimator import Classifier, is_numeric
 
 RIDGE = 1.5e-8  # on every coefficient
 MOST_STEPS = 200
