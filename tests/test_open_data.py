@@ -64,14 +64,6 @@ def test_a_task_with_too_few_stays_says_so(demo):
     assert table["Mortality, AUROC, published"][0] == 86.3
 
 
-def test_no_count_under_ten_is_shared(demo):
-    for name in ("cohort", "characteristics", "subgroups", "tabular-1", "tabular-2"):
-        table = pl.read_csv(demo / f"shareable/tables/{name}.csv", infer_schema=False)
-        assert not [
-            cell for row in table.rows() for cell in row if re.match(r"\d($| \()", cell or "")
-        ]
-
-
 def test_every_event(benchmark, expected):
     ours = pl.read_parquet(benchmark / "events.parquet")
     ours = ours.filter(~pl.col("variable").is_in(["age", "sex", "ethnicity"]))
@@ -108,7 +100,14 @@ def test_published_figures_stand_beside_ours_under_a_demo_warning(demo):
 
 def test_no_small_count_is_shared(demo):
     cohort = pl.read_csv(demo / "shareable/tables/cohort.csv", infer_schema=False)
-    assert cohort.filter(pl.col("After the filter, or part") == "Validation")["Stays"][0] == "<10"
+    assert (
+        cohort.filter(pl.col("After the filter, or part") == "Validation")["Stays"][0] == "hidden"
+    )
+    for name in ("cohort", "characteristics", "subgroups", "tabular-1", "tabular-2"):
+        table = pl.read_csv(demo / f"shareable/tables/{name}.csv", infer_schema=False)
+        assert not [
+            cell for row in table.rows() for cell in row if re.match(r"\d($| \()", cell or "")
+        ]
     page = (demo / "shareable/data.html").read_text()
     assert not any(f"<td>{count}</td>" in page for count in range(10))
     assert "<td>5</td>" in (demo / "restricted/data.html").read_text()
