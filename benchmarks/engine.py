@@ -35,7 +35,8 @@ def shape_of(variables, protocol):
 
 def batch_of(shape, stays):
     grid, statics = torch.randn(stays, HOURS, shape.columns), torch.randn(stays, STATICS)
-    return Stays(grid, statics, (torch.rand(stays) < 0.14).float(), torch.arange(stays))
+    ids = torch.arange(stays)
+    return Stays(grid, statics, (torch.rand(stays) < 0.14).float(), ids, ids)
 
 
 def race(work, ours, theirs, rounds):

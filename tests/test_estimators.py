@@ -106,6 +106,15 @@ def test_a_falling_feature_never_raises_the_risk():
     assert steps.max() <= 1e-9 < -steps.min()
 
 
+def test_more_bags_are_added_to_the_earlier_ones():
+    x, y = planted()
+    model = StepGAM(outer_bags=1, rounds=100, warm_start=True).fit(x, y)
+    first = model.decision_function(x)
+    second = StepGAM(outer_bags=2, rounds=100, seed=1).fit(x, y).decision_function(x)
+    together = model.set_params(outer_bags=3).fit(x, y).decision_function(x)
+    np.testing.assert_allclose(together, (first + 2 * second) / 3, atol=1e-6)
+
+
 def test_lassos_are_scikit_learns():
     x, y = planted()
     columns = np.vstack([np.ones(len(y), np.float32), x.T])

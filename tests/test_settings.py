@@ -6,6 +6,7 @@ import pytest
 
 from protodoctor.errors import InputError
 from protodoctor.files import CONFIG, PIPELINE
+from protodoctor.stamp import Stamp
 from protodoctor.workflow.calls import modules_behind
 from protodoctor.workflow.plan import Plan
 from protodoctor.workflow.settings import resolve_settings
@@ -69,6 +70,13 @@ def test_the_papers_networks_run_under_benchmark_where_there_is_one():
     }
     assert "protodoctor-no-ethnicity" not in corrected("physionet2012")
     assert {"concare", "protodoctor-dp"} < corrected("physionet2012")
+
+
+def test_a_changed_budget_is_stamped_and_retrains_no_other_model():
+    given = {"tuning": {"lstm": {"batch_size": 4}}}
+    plain, changed = (Plan(resolve_settings(own), own) for own in ({}, given))
+    assert "quick, with changed tuning" in Stamp(**changed.stamp).origin
+    assert changed.training_call("lr", "0") == plain.training_call("lr", "0")
 
 
 def test_a_job_depends_on_the_code_that_it_runs_and_on_no_figure():

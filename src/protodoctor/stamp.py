@@ -19,6 +19,7 @@ class Stamp(Record):
     preset: str
     split: str
     release: str | None = None
+    changed: list[str] = []  # the settings by which the user departs from the preset
 
     @property
     def warning(self) -> str:
@@ -33,7 +34,8 @@ class Stamp(Record):
 
     @property
     def origin(self) -> str:
-        return f"Source: {self.release or self.title}. Preset: {self.preset}. Split: {self.split}."
+        preset = self.preset + f", with changed {', '.join(self.changed)}" * bool(self.changed)
+        return f"Source: {self.release or self.title}. Preset: {preset}. Split: {self.split}."
 
     @property
     def line(self) -> str:

@@ -18,9 +18,10 @@ RULE = (
     "Otherwise ours is higher or lower. Changes and gaps follow from these means. The GAM paper's "
     "Auto rows are set against its own feature lists."
 )
+COMPARABLE: tuple[Any, ...] = ("MIMIC-III 1.4", "official", "paper", [])
 NO_COMPARISON = (
     "No comparison with the published numbers is possible: they come from the full MIMIC-III 1.4, "
-    "and need that release, the official split and the paper preset."
+    "and need that release, the official split and the unchanged paper preset."
 )
 Scored = tuple[str, str, str, float, list[float] | None]  # table, row, metric, published, ours
 
@@ -52,7 +53,7 @@ def write_scorecard(
     section: Path,
 ) -> None:
     stamp, rows = stamp.with_release(facts), []
-    if (stamp.release, stamp.split, stamp.preset) == ("MIMIC-III 1.4", "official", "paper"):
+    if (stamp.release, stamp.split, stamp.preset, stamp.changed) == COMPARABLE:
         scored = _networks(published_networks, pl.read_parquet(intervals, glob=False))
         for table, row, metric, published, ours in scored + _study(
             published_study, read_json(summary)

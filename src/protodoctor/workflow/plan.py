@@ -1,6 +1,7 @@
 """The files and jobs that a run's settings call for. Outputs are named relative to `out`."""
 
 import hashlib
+from collections.abc import Container
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,8 +24,9 @@ class Run(NamedTuple):
 
 
 class Plan:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, given: Container[str] = ()) -> None:
         self.settings = settings
+        self.changed = [key for key in ("epochs", "tuning", "study") if key in given]
         self.source = load_source(settings.source)
         self.models = read_config("models")
         self.restricted = "restricted"
@@ -67,7 +69,8 @@ class Plan:
         settings = self.settings
         split = f"hash, seed {settings.split_seed}" if settings.split == "hash" else settings.split
         facts = self.source.model_dump(include={"title", "credit", "credentialed"})
-        return facts | {"source": settings.source, "preset": settings.preset, "split": split}
+        facts |= {"source": settings.source, "preset": settings.preset, "split": split}
+        return facts | {"changed": self.changed}
 
     @property
     def _uses_lists(self) -> bool:
@@ -146,7 +149,7 @@ class Plan:
             f"{code.split('.')[0]}.job:train",
             uses=[code.split(":")[0]],
             recipe={"name": model, "code": code, "seed": seed, "settings": values},
-            stamp=self.stamp,
+            stamp={key: value for key, value in self.stamp.items() if key != "changed"},
             **extra,
         )
 

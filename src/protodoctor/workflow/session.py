@@ -38,7 +38,7 @@ class Session:
         else:
             os.chdir(os.environ[START])
         try:
-            self.plan = Plan(resolve_settings(config))
+            self.plan = Plan(resolve_settings(config), config)
         except InputError as error:
             sys.exit(f"{ERROR_MARK}{error}")
         self.started = time.time()
