@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from sklearn.ensemble import RandomForestRegressor
 from study import timed
 
 from protodoctor.features.scaling import Scaler
@@ -40,9 +41,28 @@ def paths(model):
     return (total + count) * (1 - 1 / tuning.INNER_FOLDS) + 1
 
 
+def other_hours(sample, study):
+    """Return the core-hours of the smooth EBM and of the appendices, from one fit of each model."""
+    fold, (raw, owners) = (
+        sample.fold("mortality", 0),
+        sample.matrix(sample.features("Man-Sens", [], [])),
+    )
+    x = Scaler.fit(raw, sample.numeric(owners)).apply(raw[~fold.test])
+    seconds = {
+        name: timed(lambda m=model: tuning.build(m, {}).fit(x, *fold.training))[1]
+        for name, model in study.models.items()
+    }
+    smooth, appendix = seconds.pop("ebm-smooth"), study.appendix
+    variants = 1 + len(appendix.imputations) + 2 * len(appendix.ratios)
+    tree = timed(lambda: RandomForestRegressor(4).fit(x[:, 1:], x[:, 0]))[1] / 4
+    forests = tree * appendix.forest_trees * 10 * 12  # rounds, and columns with gaps
+    return FOLDS * smooth / 3600, FOLDS * (variants * sum(seconds.values()) + forests) / 3600
+
+
 def main(folder):
     sample = Sample.read(folder / "sample.parquet", folder / "sample.json")
-    models, fold = resolve_settings({"preset": "paper"}).study.models, sample.fold("mortality", 0)
+    study, fold = resolve_settings({"preset": "paper"}).study, sample.fold("mortality", 0)
+    models = study.models
     hours = {name: [] for name in PROBES}
     for kind, times in (("None-Sens", FOLDS), ("Man-Sens", FOLDS * COMPACT_SETS)):
         raw, owners = sample.matrix(sample.features(kind, [], []))
@@ -54,7 +74,8 @@ def main(folder):
     print(f"{len(x):,} training rows\n| Model | All features | Compact sets |\n|---|---|---|")
     for name, (full, compact) in hours.items():
         print(f"| {models[name].label} | {full:.1f} | {compact:.1f} |")
-    print(f"Core-hours in all: {np.sum(list(hours.values())):.0f}")
+    print(f"Core-hours of the grids: {np.sum(list(hours.values())):.0f}")
+    print("Smooth EBM: {:.1f}. Appendices: {:.1f}".format(*other_hours(sample, study)))
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ rule run_appendix:
     log:
         LOGS + "/run_appendix/{task}-{fold}.log",
     resources:
-        **needs(mem_mb=(1000, 70), minutes=(30, 4)),
+        **needs(mem_mb=(1000, 70), minutes=(30, 8)),
     params:
         call=lambda w: study.appendix_call(w.task, w.fold),
         files=named_files,

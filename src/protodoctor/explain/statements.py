@@ -99,10 +99,8 @@ def _observed_scores(
         [[(g & side & fate).sum() for side in (a, b) for fate in (died, ~died)] for g in groups]
     )
     log_odds, variance = np.log(cells) @ [1, -1, -1, 1], (1 / cells).sum(axis=1)
-    pooled = 1 / (1 / variance).sum()
-    return np.asarray(
-        (log_odds - log_odds[_typical(log_odds, groups)]) / np.sqrt(variance + np.pi / 2 * pooled)
-    )
+    typical = _typical(log_odds, groups)
+    return np.asarray((log_odds - log_odds[typical]) / np.sqrt(variance + variance[typical]))
 
 
 def _typical(values: np.ndarray, groups: list[np.ndarray]) -> int:
