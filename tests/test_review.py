@@ -65,3 +65,11 @@ def test_the_audit_sees_a_patient_on_both_sides():
         False,
         True,
     )
+
+
+def test_the_parts_totals_give_no_small_part_away():
+    stays = pl.DataFrame({"age": [60.0] * 57}).with_columns(sex=1, ethnicity=4)
+    part = np.repeat([0, 1, 2], [41, 5, 11])
+    schema = load_protocol("mimic", "corrected").description
+    table = characteristics("t", "t", stays, schema, {str(n): part == n for n in range(3)}, STAMP)
+    assert table.rows[0][2:] == ["41", "hidden", "hidden"]

@@ -18,10 +18,12 @@ def characteristics(
     stamp: Stamp,
 ) -> Table:
     """Count each subgroup within each of `columns`, which says what stays it holds."""
-    rows = [["All", "", *(stamp.count(int(own.sum())) for own in columns.values())]]
+    totals = np.array([own.sum() for own in columns.values()])
+    secret = stamp.hides(totals[:, None])[:, 0]  # a share would give such a total away
+    rows = [["All", "", *np.where(secret, "hidden", [f"{n:,}" for n in totals]).tolist()]]
     for heading, groups in subgroups(stays, schema).items():
         counts = np.array([[(g & own).sum() for own in columns.values()] for g in groups.values()])
-        for group, line, hidden in zip(groups, counts, stamp.hides(counts), strict=True):
+        for group, line, hidden in zip(groups, counts, stamp.hides(counts) | secret, strict=True):
             cells = [
                 "hidden" if hide else f"{count:,} ({count / max(1, own.sum()):.1%})"
                 for count, hide, own in zip(line, hidden, columns.values(), strict=True)
