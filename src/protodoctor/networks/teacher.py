@@ -7,10 +7,9 @@ from torch import Tensor
 from protodoctor.booster import grow
 from protodoctor.networks.base import Stays
 from protodoctor.progress import log
-from protodoctor.sources.split import patient_ranks
+from protodoctor.sources.split import STOPPING_SHARE, patient_ranks
 
 DEPTH = 4
-STOPPING_SHARE = 0.15
 SWAPPED_SHARE = 0.5
 
 

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from protodoctor.report.blocks import Picture
-from protodoctor.variables import Schema, Variable
+from protodoctor.variables import Schema, Static, Variable
 
 PATIENT, PROTOTYPE, RAISES, LOWERS, GREY = "#0b2545", "#e69f00", "#c8401e", "#0072b2", "#6b7280"
 ORGANS = ("circulatory", "respiratory", "neurological")
@@ -65,7 +65,7 @@ def by_organ(schema: Schema) -> dict[str, list[int]]:
     return {o: [k for k, v in enumerate(schema.variables) if v.organ == o] for o in ORGANS}
 
 
-def axis_title(variable: Variable) -> str:
+def axis_title(variable: Variable | Static) -> str:
     return f"{variable.label} ({variable.unit})" if variable.unit else variable.label
 
 

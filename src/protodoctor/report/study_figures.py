@@ -8,7 +8,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from protodoctor.report.drawing import GREY, draw_absence, new_figure, styled
+from protodoctor.report.drawing import GREY, axis_title, draw_absence, new_figure, styled
 from protodoctor.report.study_tables import StudyResults, task_label
 from protodoctor.stamp import SMALLEST_COUNT
 from protodoctor.study.sample import Sample, variable_of
@@ -17,16 +17,15 @@ from protodoctor.study.shapes import band, drawn_values
 COLOURS = {"igann": "#56b4e9", "gam-splines": "#e69f00", "ebm": "#009e73", "xgboost": "#d55e00"}
 COLOURS |= {"rf": "#9467bd", "lr": "#000000", "dt": "#cc79a7", "ebm-smooth": "#00624a"}
 BINS = 30
+REACH = 3  # log odds, beyond which a shape is cut off
 Panel = tuple[str, str, list[str], str]  # task, set, models, feature
 
 
 def _axis_label(sample: Sample, feature: str) -> str:
     for variable in sample.schema.variables:
         if variable.code == variable_of(feature):
-            unit = f" ({variable.unit})" if variable.unit else ""
-            return f"{textwrap.fill(variable.label + unit, 24)}\n{feature}"
-    static = sample.schema.static(feature)
-    return f"{static.label} ({static.unit})" if static.unit else static.label
+            return f"{textwrap.fill(axis_title(variable), 24)}\n{feature}"
+    return axis_title(sample.schema.static(feature))
 
 
 def _common(sample: Sample, feature: str) -> tuple[np.ndarray, np.ndarray]:
@@ -102,10 +101,9 @@ def draw_shapes(
             _draw_shape(axes, results, panel)
         line[0].set_ylabel(f"{name}\nlog odds")
     drawn = [axes for line in panels[:-1] for axes in line]
-    reach = min(3, max(abs(limit) for axes in drawn for limit in axes.get_ylim()))
-    low, high = (f([a.get_ylim()[k] for a in drawn]) for k, f in enumerate((min, max)))
+    lows, highs = zip(*(axes.get_ylim() for axes in drawn), strict=True)
     for n, axes in enumerate(drawn):
-        axes.set_ylim(max(low, -reach), min(high, reach))
+        axes.set_ylim(max(min(lows), -REACH), min(max(highs), REACH))
         axes.tick_params(labelleft=n % len(first) == 0)
     for top, bottom, panel, title in zip(panels[0], panels[-1], first, titles, strict=False):
         top.set_title(title, weight="bold")

@@ -10,6 +10,8 @@ from protodoctor.errors import InputError
 from protodoctor.variables import Record
 
 PARTS = ("train", "val", "test")
+INNER_FOLDS = 5
+STOPPING_SHARE = 0.15  # of the training patients, where a fit sets some aside to stop on
 _OR_HASH = "or pass split=hash for a split that differs from the papers'"
 
 
@@ -48,6 +50,11 @@ def patient_ranks(labels: np.ndarray, patients: np.ndarray, seed: int) -> np.nda
     for members in (positive, ~positive):
         ranks[members] = (rng.permutation(members.sum()) + 0.5) / max(1, members.sum())
     return ranks[patient]
+
+
+def patient_folds(labels: np.ndarray, patients: np.ndarray, seed: int, folds: int) -> np.ndarray:
+    """Return each stay's fold: by patient, and stratified by outcome."""
+    return (patient_ranks(labels, patients, seed) * folds).astype(int)
 
 
 def _part(is_test: pl.Expr, is_val: pl.Expr) -> pl.Expr:

@@ -11,7 +11,7 @@ from protodoctor.features.extract import cut_window
 from protodoctor.features.summaries import summary_names
 from protodoctor.files import read_json, write_json
 from protodoctor.sources.catalog import Protocol
-from protodoctor.sources.split import patient_ranks
+from protodoctor.sources.split import patient_folds
 from protodoctor.sources.window import select_cohort
 from protodoctor.variables import Schema
 
@@ -47,10 +47,10 @@ def extract_sample(
         labels[task] = label.cast(pl.Int8)
         if min(np.bincount(labels[task], minlength=2)) < FEWEST_IN_A_FOLD * folds:
             empty[task] = f"under {FEWEST_IN_A_FOLD * folds} stays of one outcome"
-    ranks = patient_ranks(stays["mortality"].to_numpy(), stays["subject_id"].to_numpy(), seed)
+    fold = patient_folds(stays["mortality"].to_numpy(), stays["subject_id"].to_numpy(), seed, folds)
     extra = [name for name in ["Height+100%mean"] if name in names and name not in pool]
     rows = stays.select("stay_id", "subject_id", died="mortality").with_columns(
-        fold=pl.Series(ranks * folds).cast(pl.Int64), **labels
+        fold=pl.Series(fold), **labels
     )
     rows.hstack(cohort.stays.drop("stay_id")).hstack(summaries[pool + extra]).write_parquet(table)
     facts = {"flow": flow, "empty": empty, "pool": pool, "extra": extra}

@@ -12,11 +12,10 @@ from protodoctor.features.scaling import Scaler
 from protodoctor.files import write_json
 from protodoctor.progress import Ticker
 from protodoctor.ranking import auroc, aurocs
-from protodoctor.sources.split import patient_ranks
+from protodoctor.sources.split import INNER_FOLDS, patient_folds
 from protodoctor.study.sample import Sample
 from protodoctor.tabular.lasso import fit_lassos, screen
 
-INNER_FOLDS = 5
 SHORTLIST = 6
 # The paper's C = 0.01 on its 22,500 rows. A smaller cohort gets the same penalty a row: under
 # the whole of it, every coefficient would be zero.
@@ -91,7 +90,7 @@ def select_features(
     if task not in sample.empty:
         outer, (raw, _) = sample.fold(task, fold), sample.matrix(sample.pool)
         labels, patients = outer.training
-        inner = (patient_ranks(labels, patients, fold) * INNER_FOLDS).astype(int)
+        inner = patient_folds(labels, patients, fold, INNER_FOLDS)
         scaled = Scaler.fit(raw[~outer.test]).apply(raw)
         for chosen in select(raw[~outer.test], labels, inner, size):
             x = np.vstack([np.ones(len(raw), np.float32), scaled[:, chosen].T])

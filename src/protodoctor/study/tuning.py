@@ -16,13 +16,12 @@ from protodoctor.errors import InputError, NotConvergedError
 from protodoctor.features.scaling import Scaler
 from protodoctor.files import resolve
 from protodoctor.ranking import auroc
-from protodoctor.sources.split import patient_ranks
+from protodoctor.sources.split import INNER_FOLDS, patient_folds, patient_ranks
 from protodoctor.study.design import Model
 
 if TYPE_CHECKING:
     from protodoctor.tabular.estimator import Classifier
 
-INNER_FOLDS = 5
 FINALISTS = 2
 FEWEST_ROWS = 1500  # that a round may train on
 # A path ends when its AUROC falls this far below its best, or twice gains less than GAIN.
@@ -69,7 +68,7 @@ def tune(
     candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     if len(candidates) * len(path) == 1:
         return candidates[0] | path[0]
-    fold = (patient_ranks(labels, patients, 0) * INNER_FOLDS).astype(int)
+    fold = patient_folds(labels, patients, 0, INNER_FOLDS)
     order = patient_ranks(labels, patients, 1)
 
     def scores(number: int, share: float) -> np.ndarray:

@@ -11,9 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 
 from protodoctor.errors import NotConvergedError
-from protodoctor.sources.split import patient_ranks
-
-STOPPING_SHARE = 0.15
+from protodoctor.sources.split import STOPPING_SHARE, patient_ranks
 
 
 @contextmanager
