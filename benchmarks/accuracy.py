@@ -13,15 +13,15 @@ import numpy as np
 import polars as pl
 import torch
 
+from protodoctor.cohorts.splits import Split
+from protodoctor.core.files import read_config, read_json, resolve, write_json
 from protodoctor.evaluation.scores import score
 from protodoctor.explain.audit import audit
 from protodoctor.features.cohort import StoredCohort, write_summaries
 from protodoctor.features.extract import extract_cohort
-from protodoctor.features.saved import Card, Recipe
-from protodoctor.files import read_config, read_json, resolve, write_json
+from protodoctor.models.card import Card, Recipe
+from protodoctor.report.stamp import Stamp
 from protodoctor.sources.catalog import load_protocol, load_source
-from protodoctor.sources.split import Split
-from protodoctor.stamp import Stamp
 
 # PhysioNet 2012's twins of the benchmark's variables.
 BENCHMARK = {"DBP", "FiO2", "GCST", "GLU", "HR", "MBP", "OS", "RR", "SBP", "Temp", "Weight", "pH"}
@@ -57,15 +57,15 @@ def fitted(out, cohort, name):
     entry, folder = read_config("models")[name], cohort.folder / "models" / name / "seed0"
     if not (folder / "scores.json").exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
-        kind, started = entry["code"].split(".")[0], time.perf_counter()
-        resolve(f"{kind}.job:train")(
+        kind, started = "tabular" if ".tabular." in entry["code"] else "nn", time.perf_counter()
+        resolve(f"models.{kind}.job:train")(
             cohort=cohort.folder / "cohort.json",
             recipe=Recipe(name=name, code=entry["code"], seed=0, settings=entry["settings"]),
             stamp=Stamp(source="", title="", credit="", credentialed=False, preset="", split=""),
             facts=out / "restricted/work/source.json",
             folder=folder,
             predictions=folder / "risks.parquet",
-            **({"device": "cpu", "digest": ""} if kind == "networks" else {}),
+            **({"device": "cpu", "digest": ""} if kind == "nn" else {}),
         )
         scores = {"seconds": time.perf_counter() - started}
         scores |= score(*pl.read_parquet(folder / "risks.parquet")["label", "risk"].to_numpy().T)

@@ -18,12 +18,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from protodoctor.api import load_model
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.grid import channel_columns
-from protodoctor.networks.adam import Adam
-from protodoctor.networks.aicare import AICare
-from protodoctor.networks.base import Shape, Stays
-from protodoctor.networks.concare import ConCare
-from protodoctor.networks.protodoctor import ProtoDoctor
-from protodoctor.networks.training import step, tune_process
+from protodoctor.models.nn.adam import Adam
+from protodoctor.models.nn.network import Shape, Stays
+from protodoctor.models.nn.training import step, tune_process
+from protodoctor.models.prototype.protodoctor import ProtoDoctor
+from protodoctor.models.sequence.aicare import AICare
+from protodoctor.models.sequence.concare import ConCare
 from protodoctor.sources.catalog import load_protocol
 
 HOURS, STATICS = 48, 12

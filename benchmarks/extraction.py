@@ -13,9 +13,9 @@ from pathlib import Path
 
 import psutil
 
-from protodoctor.files import PIPELINE, read_config, read_json
+from protodoctor.core.files import PIPELINE, read_config, read_json
 from protodoctor.sources.catalog import load_items, load_protocol
-from protodoctor.sources.simulator import simulate
+from protodoctor.sources.simulator.simulate import simulate
 
 FILLER = 50  # unmapped rows an hour, which leaves MIMIC-III's share of mapped ones
 ROWS_PER_PATIENT = 6950

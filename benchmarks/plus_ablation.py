@@ -14,16 +14,16 @@ import numpy as np
 import torch
 from accuracy import cohort_for
 
+from protodoctor.core.files import read_config
 from protodoctor.evaluation.scores import score
 from protodoctor.explain.audit import top_share
 from protodoctor.explain.decomposition import decompose
-from protodoctor.features.saved import Card, Recipe, fit_scaling
-from protodoctor.files import read_config
-from protodoctor.networks import evidence, plus
-from protodoctor.networks.checkpoint import Checkpoint
-from protodoctor.networks.model import NetworkModel
-from protodoctor.networks.training import Schedule, fit, seed_epoch
-from protodoctor.stamp import Stamp
+from protodoctor.models.card import Card, Recipe, fit_scaling
+from protodoctor.models.nn.checkpoint import Checkpoint
+from protodoctor.models.nn.model import NetworkModel
+from protodoctor.models.nn.training import Schedule, fit, seed_epoch
+from protodoctor.models.prototype import evidence, plus
+from protodoctor.report.stamp import Stamp
 
 ENTRY = read_config("models")["protodoctor-plus"]
 WHOLE = (plus, {"TILT": plus.TILT})

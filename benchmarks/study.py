@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from protodoctor.features.scaling import Scaler
-from protodoctor.study.sample import Sample
-from protodoctor.study.selection import select
-from protodoctor.tabular.splines import SplineGAM
+from protodoctor.models.tabular.splines import SplineGAM
+from protodoctor.papers.gam_study.sample import Sample
+from protodoctor.papers.gam_study.selection import select
 
 ROWS, STEPS = 28_000, 2
 

@@ -15,9 +15,9 @@ from sklearn.ensemble import RandomForestRegressor
 from study import timed
 
 from protodoctor.features.scaling import Scaler
-from protodoctor.study import tuning
-from protodoctor.study.sample import Sample
-from protodoctor.workflow.settings import resolve_settings
+from protodoctor.papers.gam_study import tuning
+from protodoctor.papers.gam_study.sample import Sample
+from protodoctor.runner.settings import resolve_settings
 
 FOLDS, COMPACT_SETS = 15, 6  # three tasks of five folds
 # By model: short fits that span its grid, and how many of them a whole path is worth.

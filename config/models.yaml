@@ -8,7 +8,7 @@
 
 protodoctor:
   label: ProtoDoctor
-  code: networks.protodoctor:ProtoDoctor
+  code: models.prototype.protodoctor:ProtoDoctor
   role: applied
   settings: &protodoctor
     <<: &training
@@ -23,7 +23,7 @@ protodoctor:
     prognostication: true
 protodoctor-plus:
   label: ProtoDoctor+ (ours)
-  code: networks.plus:ProtoDoctorPlus
+  code: models.prototype.plus:ProtoDoctorPlus
   role: applied
   settings:
     <<: *training
@@ -35,64 +35,64 @@ protodoctor-plus:
     teacher_rate: 0.02
 protodoctor-no-ethnicity:
   label: ProtoDoctor without ethnicity
-  code: networks.protodoctor:ProtoDoctor
+  code: models.prototype.protodoctor:ProtoDoctor
   role: audit
   settings: {<<: *protodoctor, without: [ethnicity]}
 protodoctor-d:
   label: ProtoDoctor-D
-  code: networks.protodoctor:ProtoDoctor
+  code: models.prototype.protodoctor:ProtoDoctor
   role: ablation
   settings: {<<: *protodoctor, interaction: false}
 protodoctor-dp:
   label: ProtoDoctor-DP
-  code: networks.protodoctor:ProtoDoctor
+  code: models.prototype.protodoctor:ProtoDoctor
   role: ablation
   settings: {<<: *protodoctor, interaction: false, prognostication: false}
 
 concare:
   label: ConCare
-  code: networks.concare:ConCare
+  code: models.sequence.concare:ConCare
   settings: &concare
     <<: *training
     batch_size: 256
     decorrelated_tokens: 33 # as in the code behind the published result
 concare-authors:
   label: ConCare, its authors' stopping rule
-  code: networks.concare:ConCare
+  code: models.sequence.concare:ConCare
   settings: {<<: *concare, epochs: 200, patience: null, monitor: auroc}
 aicare:
   label: AICare
-  code: networks.aicare:AICare
+  code: models.sequence.aicare:AICare
   settings: {<<: *training, batch_size: 256}
 protorynet:
   label: ProtoryNet
-  code: networks.protorynet:ProtoryNet
+  code: models.prototype.protorynet:ProtoryNet
   settings: {<<: *training, prototypes: 50, cohorts: 20, sharpness: 1.0}
 pahnet:
   label: PahNet (reconstruction)
-  code: networks.pahnet:PahNet
+  code: models.prototype.pahnet:PahNet
   settings: {<<: *training, prototypes: 50, cohorts: 20}
 lstm:
   label: LSTM
-  code: networks.lstm:PlainLSTM
+  code: models.sequence.lstm:PlainLSTM
   settings: {<<: *training, batch_size: 8}
 channelwise-lstm:
   label: Channel-wise LSTM
-  code: networks.lstm:ChannelwiseLSTM
+  code: models.sequence.lstm:ChannelwiseLSTM
   settings: {<<: *training, batch_size: 8}
 
 lr:
   label: Logistic regression
-  code: tabular.logistic:fit_logistic
+  code: models.tabular.logistic:fit_logistic
   role: applied
   settings: {reads: summaries, penalties: [0.001, 0.003, 0.01, 0.03]} # C; validation chooses
 xgboost:
   label: XGBoost
-  code: tabular.boosting:fit_xgboost
+  code: models.tabular.boosting:fit_xgboost
   role: applied
   settings: {reads: trends, depths: [3, 4, 6], learning_rate: 0.02}
 ebm:
   label: EBM
-  code: tabular.ebm:fit_ebm
+  code: models.tabular.ebm:fit_ebm
   role: applied
   settings: {reads: trends, outer_bags: 4, max_bins: 64, learning_rate: 0.01, max_rounds: 2000}

@@ -35,28 +35,28 @@ deciding_stays: 2500
 models:
   rf:
     label: RF
-    code: tabular.trees:Forest
+    code: models.tabular.trees:Forest
     family: black box
     preset: {trees: 100, depth: 10, class_weight: balanced}
     path: trees
     grid: {trees: [50, 100, 200, 500, 1000], depth: [5, 10, 20, 40, null], class_weight: [null, balanced]}
   xgboost:
     label: XGB
-    code: tabular.trees:Boosted
+    code: models.tabular.trees:Boosted
     family: black box
     preset: {trees: 100, depth: 6, rate: 0.3}
     path: trees
     grid: {trees: [50, 100, 200, 500, 1000, 2000], depth: [3, 6, 9, 12], rate: [0.3, 0.1, 0.01]}
   lr:
     label: LR
-    code: tabular.linear:Logistic
+    code: models.tabular.linear:Logistic
     family: simple
     preset: {C: 1, penalty: l2}
     path: C
     grid: {C: [0.001, 0.01, 0.1, 1, 10, 100, 1000], penalty: [l2, l1], class_weight: [null, balanced]}
   dt:
     label: DT
-    code: tabular.trees:Tree
+    code: models.tabular.trees:Tree
     family: simple
     preset: {depth: 10, leaves: 10, class_weight: balanced}
     path: leaves
@@ -67,27 +67,27 @@ models:
       splitter: [best, random]
   ebm:
     label: EBM
-    code: tabular.steps:StepGAM
+    code: models.tabular.steps:StepGAM
     family: GAM
     preset: {bins: 256, outer_bags: 8}
     path: outer_bags
     grid: {outer_bags: [8, 16], bins: [256, 512], inner_bags: [0, 4]}
   gam-splines:
     label: GAM-Splines
-    code: tabular.splines:SplineGAM
+    code: models.tabular.splines:SplineGAM
     family: GAM
     preset: {splines: 25, smoothing: 0.6}
     path: smoothing
     grid: {smoothing: [10000, 1000, 100, 10, 1, 0.1, 0.01, 0.001], splines: [5, 10, 15, 20, 25]}
   igann:
     label: IGANN
-    code: tabular.igann:IGANN
+    code: models.tabular.igann:IGANN
     family: GAM
     preset: {scale: 1, rate: 0.1}
     grid: {scale: [1, 2, 5], rate: [0.1, 0.025]}
   ebm-smooth:
     label: EBM, smooth
-    code: tabular.steps:StepGAM
+    code: models.tabular.steps:StepGAM
     family: variant
     sets: [Man-Sens]
     falling: [GCST+100%mean]

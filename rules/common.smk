@@ -1,9 +1,9 @@
-# Every rule calls one function of the package: see protodoctor.workflow.calls.
+# Every rule calls one function of the package: see protodoctor.runner.calls.
 
-from protodoctor.workflow.calls import JOB, Loaded, call, named_files
-from protodoctor.workflow.resources import needs
-from protodoctor.workflow.session import Session
-from protodoctor.workflow.study_plan import StudyPlan
+from protodoctor.runner.calls import JOB, Loaded, call, named_files
+from protodoctor.runner.resources import needs
+from protodoctor.runner.session import Session
+from protodoctor.runner.study_plan import StudyPlan
 
 session = Session(workflow, config)
 plan = session.plan
@@ -12,7 +12,7 @@ RESTRICTED, WORK, SHAREABLE, LOGS = plan.restricted, plan.work, plan.shareable, 
 FACTS = f"{WORK}/source.json"
 SECTIONS = f"{WORK}/sections"
 METRICS = {target: f"{WORK}/metrics-{target}.parquet" for target in ("neural", "tabular")}
-MODELS = Loaded("files:read_config", "models")
+MODELS = Loaded("core.files:read_config", "models")
 COHORT = RESTRICTED + "/{protocol}/{hours}h"
 
 

@@ -13,7 +13,7 @@ rule compile_kernels:
     resources:
         **needs(),
     params:
-        call=call("networks.ops:compile_kernels"),
+        call=call("models.nn.layers:compile_kernels"),
         files=named_files,
     shell:
         JOB

@@ -20,7 +20,7 @@ rule write_data_report:
         call=call(
             "report.data:write_data_report",
             stamp=plan.stamp,
-            published=Loaded("files:read_config", "published/cohort"),
+            published=Loaded("core.files:read_config", "published/cohort"),
         ),
         files=named_files,
     shell:
@@ -44,10 +44,10 @@ rule write_scores:
         **needs(),
     params:
         call=call(
-            "report.scores:write_scores",
+            "papers.protodoctor.tables:write_scores",
             stamp=plan.stamp,
             models=MODELS,
-            published=Loaded("files:read_config_text", "published/protodoctor.csv"),
+            published=Loaded("core.files:read_config_text", "published/protodoctor.csv"),
         ),
         files=named_files,
     shell:
@@ -73,7 +73,7 @@ rule write_prototypes:
     resources:
         **needs(mem_mb=(1500, 3), minutes=(10, 0.05)),
     params:
-        call=call("report.explanations:write_prototypes", stamp=plan.stamp),
+        call=call("papers.protodoctor.explanations:write_prototypes", stamp=plan.stamp),
         files=named_files,
     shell:
         JOB
@@ -97,7 +97,7 @@ rule write_cases:
     resources:
         **needs(mem_mb=(1500, 3), minutes=(10, 0.05)),
     params:
-        call=call("report.explanations:write_cases", stamp=plan.stamp),
+        call=call("papers.protodoctor.explanations:write_cases", stamp=plan.stamp),
         files=named_files,
     shell:
         JOB

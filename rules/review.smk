@@ -18,11 +18,11 @@ rule write_scorecard:
         **needs(),
     params:
         call=call(
-            "report.scorecard:write_scorecard",
+            "papers.scorecard:write_scorecard",
             stamp=plan.stamp,
-            published_networks=Loaded("files:read_config_text", "published/protodoctor.csv"),
-            published_study=Loaded("files:read_config_text", "published/tabular.csv"),
-            decisions=Loaded("files:read_config_text", "../docs/decisions.md"),
+            published_networks=Loaded("core.files:read_config_text", "published/protodoctor.csv"),
+            published_study=Loaded("core.files:read_config_text", "published/tabular.csv"),
+            decisions=Loaded("core.files:read_config_text", "../docs/decisions.md"),
         ),
         files=named_files,
     shell:
@@ -54,7 +54,7 @@ rule write_review:
             "report.review:write_review",
             stamp=plan.stamp,
             models=MODELS,
-            checklist=Loaded("files:read_config", "tripod"),
+            checklist=Loaded("core.files:read_config", "tripod"),
             draws=settings.bootstrap,
         ),
         files=named_files,

@@ -11,7 +11,7 @@ for name in plan.downloads:
             f"{LOGS}/download_{name}.log",
         localrule: True
         params:
-            call=call("sources.download:download", **plan.downloads[name]),
+            call=call("sources.files.download:download", **plan.downloads[name]),
             files=named_files,
         shell:
             JOB
@@ -29,8 +29,8 @@ if settings.source == "simulated":
             **needs(mem_mb=(2000, 0), minutes=(30, 0)),
         params:
             call=call(
-                "sources.simulator:simulate",
-                world=Loaded("files:read_config", "simulation"),
+                "sources.simulator.simulate:simulate",
+                world=Loaded("core.files:read_config", "simulation"),
                 protocol=plan.protocol("corrected"),
                 **settings.simulation.model_dump(),
             ),
@@ -55,8 +55,8 @@ if plan.source.tables:
             **needs(mem_mb=(1000, 20)),
         params:
             call=call(
-                "sources.stays:read_stays",
-                uses=[f"sources.{plan.source.reader}"],
+                "sources.mimic.stays:read_stays",
+                uses=[f"sources.mimic.{plan.source.reader}"],
                 data=plan.data,
                 source=plan.loaded_source,
                 statics=plan.statics,
@@ -81,8 +81,8 @@ if plan.source.tables:
             **needs(mem_mb=(1500, 0), minutes=(10, 0.01)),
         params:
             call=lambda w: call(
-                "sources.scan:scan_events",
-                uses=[f"sources.{plan.source.reader}"],
+                "sources.mimic.scan:scan_events",
+                uses=[f"sources.mimic.{plan.source.reader}"],
                 data=plan.data,
                 source=plan.loaded_source,
                 name=w.table,
@@ -107,7 +107,9 @@ if plan.source.tables:
         resources:
             **needs(mem_mb=(1000, 50), minutes=(10, 0.05)),
         params:
-            call=lambda w: call("sources.reading:clean_events", protocol=plan.protocol(w.protocol)),
+            call=lambda w: call(
+                "sources.mimic.values:clean_events", protocol=plan.protocol(w.protocol)
+            ),
             files=named_files,
         shell:
             JOB

@@ -18,7 +18,7 @@ rule extract_sample:
         **needs(mem_mb=(1000, 40), minutes=(10, 0.05)),
     params:
         call=call(
-            "study.sample:extract_sample",
+            "papers.gam_study.sample:extract_sample",
             protocol=plan.protocol("corrected"),
             variables=study.design.variables[plan.source.variables],
             seed=settings.split_seed,
@@ -41,7 +41,7 @@ rule select_features:
         **needs(mem_mb=(1000, 40), minutes=(10, 0.5)),
     params:
         call=lambda w: call(
-            "study.selection:select_features",
+            "papers.gam_study.selection:select_features",
             task=w.task,
             fold=w.fold,
             size=max(study.design.selection.keep, study.design.selection.furthest),
@@ -102,7 +102,7 @@ rule score_study:
         **needs(mem_mb=(1000, 10), minutes=(10, 0.2)),
     params:
         call=call(
-            "evaluation.study:score_study",
+            "papers.gam_study.scores:score_study",
             study=study.design.model_dump(),
             stamp=plan.stamp,
             draws=settings.bootstrap,
@@ -133,11 +133,11 @@ rule write_study:
         **needs(mem_mb=(1000, 10)),
     params:
         call=call(
-            "report.study:write_study",
+            "papers.gam_study.report:write_study",
             stamp=plan.stamp,
             study=study.design.model_dump(),
-            published=Loaded("files:read_config_text", "published/tabular.csv"),
-            published_counts=Loaded("files:read_config", "published/outcomes"),
+            published=Loaded("core.files:read_config_text", "published/tabular.csv"),
+            published_counts=Loaded("core.files:read_config", "published/outcomes"),
         ),
         files=named_files,
     shell:

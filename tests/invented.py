@@ -5,14 +5,14 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
+from protodoctor.cohorts.splits import Split
+from protodoctor.core.files import read_json
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.extract import extract_cohort
-from protodoctor.files import read_json
 from protodoctor.sources.catalog import load_items, load_protocol, load_source
-from protodoctor.sources.reading import clean_events
-from protodoctor.sources.scan import scan_events
-from protodoctor.sources.split import Split
-from protodoctor.sources.stays import read_stays
+from protodoctor.sources.mimic.scan import scan_events
+from protodoctor.sources.mimic.stays import read_stays
+from protodoctor.sources.mimic.values import clean_events
 
 START = datetime(2150, 6, 1, 12)
 HEART_RATE, ANCHOR = 211, 3603  # every stay gets one respiratory rate, unless it is `silent`

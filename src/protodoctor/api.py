@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from protodoctor.errors import InputError
-from protodoctor.evaluation.predict import Model, load_model, predict
-from protodoctor.sources.user_events import Events
+from protodoctor.core.errors import InputError
+from protodoctor.prediction.events_file import Events
+from protodoctor.prediction.predict import Model, load_model, predict
 
 if TYPE_CHECKING:
     from protodoctor.explain.case import Explanation

@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from protodoctor.errors import InputError
-from protodoctor.files import IMPORT_OBJECTS, PIPELINE
+from protodoctor.core.errors import InputError
+from protodoctor.core.files import IMPORT_OBJECTS, PIPELINE
 
 CASE_FORMATS = (".html", ".png", ".pdf", ".json")
 MOST_REASONS = 10
@@ -21,7 +21,7 @@ def run(arguments: list[str]) -> None:
 
 
 def predict(options: argparse.Namespace) -> None:
-    from protodoctor.evaluation.predict import predict
+    from protodoctor.prediction.predict import predict
 
     risks = predict(options.model, options.events)
     sys.stdout.write(risks.select("stay_id", "risk").write_csv())

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from protodoctor.ranking import areas
+from protodoctor.metrics.ranking import areas
 
 REFERENCE = "protodoctor"
 DRAWS_AT_A_TIME = 100

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from protodoctor.cohorts.filters import inside
 from protodoctor.features.cohort import StoredCohort
-from protodoctor.features.saved import PROTOTYPES, Card, fit_scaling
-from protodoctor.ranking import auroc
-from protodoctor.sources.window import inside
-from protodoctor.tabular.logistic import fit_logistic, logits
-from protodoctor.tabular.model import Rows
+from protodoctor.metrics.ranking import auroc
+from protodoctor.models.card import PROTOTYPES, Card, fit_scaling
+from protodoctor.models.tabular.logistic import fit_logistic, logits
+from protodoctor.models.tabular.model import Rows
 
 
 def keeps_patients_apart(stays: pl.DataFrame, part: str) -> bool:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from protodoctor.calibration import calibration
 from protodoctor.evaluation.bootstrap import intervals as bootstrap_intervals
-from protodoctor.ranking import areas
-from protodoctor.stamp import Stamp
+from protodoctor.metrics.calibration import calibration
+from protodoctor.metrics.ranking import areas
+from protodoctor.report.stamp import Stamp
 
 RUN = ["protocol", "hours", "model", "seed"]
 ORIGIN = ["source", "release", "preset", "split"]

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from protodoctor.variables import Schema
+from protodoctor.core.schema import Schema
 
 AGES = {"under 50": (0, 50), "50 to 64": (50, 65), "65 to 79": (65, 80), "80 or over": (80, 200)}
 

@@ -8,9 +8,9 @@ import numpy as np
 from protodoctor.explain.decomposition import Parts, Weights, decompose
 from protodoctor.explain.describe import describe_course, late_levels
 from protodoctor.features.cohort import StoredCohort
-from protodoctor.features.saved import Card
-from protodoctor.networks.courses import CourseNetwork
-from protodoctor.networks.model import NetworkModel
+from protodoctor.models.card import Card
+from protodoctor.models.nn.model import NetworkModel
+from protodoctor.models.prototype.courses import CourseNetwork
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from protodoctor.explain.decomposition import array, decompose, merge_twins, nearest_course
 from protodoctor.features.cohort import StoredCohort
-from protodoctor.features.saved import Card
-from protodoctor.networks.courses import CourseNetwork
-from protodoctor.networks.model import NetworkModel
-from protodoctor.networks.pahnet import PahNet
+from protodoctor.models.card import Card
+from protodoctor.models.nn.model import NetworkModel
+from protodoctor.models.prototype.courses import CourseNetwork
+from protodoctor.models.prototype.pahnet import PahNet
 
 TOPS = (1, 3, 5)
 CONTEXTS = {"charting_system": "charting system", "care_unit": "care unit"}

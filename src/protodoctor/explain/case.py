@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from protodoctor.errors import InputError
-from protodoctor.evaluation.predict import load_model
+from protodoctor.core.errors import InputError
+from protodoctor.core.schema import Record
 from protodoctor.explain.decomposition import Weights, decompose
 from protodoctor.explain.describe import describe_course, describe_patient, late_levels
 from protodoctor.features.cohort import Cohort
-from protodoctor.features.saved import Card
-from protodoctor.features.screening import Screen
-from protodoctor.networks.courses import CourseNetwork
-from protodoctor.networks.model import NetworkModel, read_prototypes
-from protodoctor.sources.user_events import Events
-from protodoctor.variables import Record
+from protodoctor.models.card import Card
+from protodoctor.models.nn.model import NetworkModel, read_prototypes
+from protodoctor.models.prototype.courses import CourseNetwork
+from protodoctor.prediction.events_file import Events
+from protodoctor.prediction.predict import load_model
+from protodoctor.prediction.screening import Screen
 
 NOTICE = "This is a research tool and not a medical device."
 _INSTEAD = {

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from protodoctor.networks.base import Network, Stays
-from protodoctor.networks.courses import CourseNetwork
+from protodoctor.models.nn.network import Network, Stays
+from protodoctor.models.prototype.courses import CourseNetwork
 
 
 def array(tensor: Tensor) -> np.ndarray:

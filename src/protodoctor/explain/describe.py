@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from protodoctor.core.schema import Schema, Variable
 from protodoctor.features.grid import clinical_values
-from protodoctor.variables import Schema, Variable
 
 MOST_FINDINGS = 3
 UNREMARKABLE = "no marked abnormality"

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from protodoctor.core.files import read_json
+from protodoctor.core.schema import Schema
 from protodoctor.features.events import Series, from_file_form, static_values, to_series
 from protodoctor.features.grid import hourly_grid
 from protodoctor.features.summaries import summarise, summary_names
-from protodoctor.files import read_json
-from protodoctor.variables import Schema
 
 FORMAT_VERSION = 1
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from protodoctor.core.schema import Schema
 from protodoctor.sources.cleaning import EVENT_COLUMNS
-from protodoctor.variables import Schema
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from protodoctor.cohorts.filters import count, inside, select_cohort
+from protodoctor.cohorts.splits import PARTS, Split, assign
+from protodoctor.core.files import write_json
+from protodoctor.core.progress import log
+from protodoctor.core.schema import Schema
 from protodoctor.features.cohort import FORMAT_VERSION, Cohort
 from protodoctor.features.events import to_file_form
-from protodoctor.files import write_json
-from protodoctor.progress import log
 from protodoctor.sources.catalog import Protocol
 from protodoctor.sources.cleaning import EVENT_COLUMNS, INSTANT
-from protodoctor.sources.split import PARTS, Split, assign
-from protodoctor.sources.window import count, inside, select_cohort
-from protodoctor.variables import Schema
 
 STAY_COLUMNS = ["stay_id", "subject_id", "split", "mortality", "los_hours"]
 CONTEXT_COLUMNS = ["care_unit", "charting_system"]  # for audits; never a model's input

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from protodoctor.core.schema import TOLERANCE, Schema
 from protodoctor.features.events import Series
-from protodoctor.variables import TOLERANCE, Schema
 
 STAYS_AT_A_TIME = 256  # keeps the working arrays in the processor's cache
 

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from protodoctor.variables import Record, Schema
+from protodoctor.core.schema import Record, Schema
 
 
 class Scaler(Record):

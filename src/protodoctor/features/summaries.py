@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from protodoctor.core.schema import TOLERANCE, Schema
 from protodoctor.features.events import Series, scores
-from protodoctor.variables import TOLERANCE, Schema
 
 # Shares of the span from a variable's first measurement to its last, not of the window.
 PERIODS = {

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from protodoctor.core.schema import Schema
 from protodoctor.features.grid import STAYS_AT_A_TIME, clinical_values
-from protodoctor.variables import Schema
 
 # A "level" is the measured value, carried forward. Quarters and halves are of the window.
 TRENDS = (

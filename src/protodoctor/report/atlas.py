@@ -22,7 +22,7 @@ from protodoctor.report.drawing import (
     publish,
     styled,
 )
-from protodoctor.stamp import SMALLEST_COUNT, Stamp
+from protodoctor.report.stamp import SMALLEST_COUNT, Stamp
 
 DRAWN = ("HR", "MBP", "RR", "FiO2", "Temp", "GCST")
 COURSES_PER_PICTURE = 10

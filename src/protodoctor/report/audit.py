@@ -8,9 +8,9 @@ import polars as pl
 
 from protodoctor.explain.audit import audit
 from protodoctor.features.cohort import StoredCohort
-from protodoctor.features.saved import Card
+from protodoctor.models.card import Card
 from protodoctor.report.blocks import Section, Table
-from protodoctor.stamp import Stamp
+from protodoctor.report.stamp import Stamp
 
 NOTES = [
     "Means over seeds, or over pairs of seeds, on the test stays. A share is the median patient's "

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from protodoctor.stamp import Stamp
-from protodoctor.variables import Record
+from protodoctor.core.schema import Record
+from protodoctor.report.stamp import Stamp
 
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
+from protodoctor.core.schema import Schema
 from protodoctor.evaluation.subgroups import subgroups
 from protodoctor.report.blocks import Table
-from protodoctor.stamp import Stamp
-from protodoctor.variables import Schema
+from protodoctor.report.stamp import Stamp
 
 
 def characteristics(

@@ -6,9 +6,9 @@ import polars as pl
 from protodoctor.evaluation.bootstrap import interval, resample_models
 from protodoctor.evaluation.subgroups import subgroups
 from protodoctor.features.cohort import StoredCohort
+from protodoctor.papers.protodoctor.tables import DIFFERENCE, format_row
 from protodoctor.report.blocks import Table
-from protodoctor.report.scores import DIFFERENCE, format_row
-from protodoctor.stamp import SMALLEST_COUNT, Stamp
+from protodoctor.report.stamp import SMALLEST_COUNT, Stamp
 
 SCORE = "{value:.3f} ({low:.3f}, {high:.3f})"
 METRICS = {"auroc": "AUROC", "auprc": "Average precision"}

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from protodoctor.files import read_json
+from protodoctor.cohorts.filters import FILTERS
+from protodoctor.core.files import read_json
 from protodoctor.report.blocks import Section, Table
 from protodoctor.report.pages import write_stamped
-from protodoctor.sources.window import FILTERS
-from protodoctor.stamp import SMALLEST_COUNT, Stamp
+from protodoctor.report.stamp import SMALLEST_COUNT, Stamp
 
 PARTS = {"train": "Training", "val": "Validation", "test": "Test"}
 COUNTED = ("stays", "patients", "deaths")

@@ -10,8 +10,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from protodoctor.core.schema import Schema, Static, Variable
 from protodoctor.report.blocks import Picture
-from protodoctor.variables import Schema, Static, Variable
 
 PATIENT, PROTOTYPE, RAISES, LOWERS, GREY = "#0b2545", "#e69f00", "#c8401e", "#0072b2", "#6b7280"
 ORGANS = ("circulatory", "respiratory", "neurological")

@@ -4,10 +4,10 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from protodoctor.cohorts.filters import FILTERS
 from protodoctor.report.data import PARTS, part_sizes
 from protodoctor.report.drawing import GREY, new_figure, styled
-from protodoctor.sources.window import FILTERS
-from protodoctor.stamp import Stamp
+from protodoctor.report.stamp import Stamp
 
 BOX = {"boxstyle": "round,pad=0.45", "facecolor": "#eef2f7", "edgecolor": GREY, "linewidth": 0.7}
 

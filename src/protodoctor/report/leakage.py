@@ -7,7 +7,7 @@ import polars as pl
 from protodoctor.evaluation.leakage import auroc_of_masks, check, keeps_patients_apart
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.report.blocks import Section, Table
-from protodoctor.stamp import Stamp
+from protodoctor.report.stamp import Stamp
 
 VERDICTS = {True: "holds", False: "FAILS"}
 

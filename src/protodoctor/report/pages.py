@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 
 from protodoctor.report.blocks import Section
-from protodoctor.stamp import Stamp
+from protodoctor.report.stamp import Stamp
 
 TEMPLATE = Path(__file__).with_name("page.html")
 

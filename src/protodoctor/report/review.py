@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from protodoctor.cohorts.filters import FILTERS
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.report import comparison
 from protodoctor.report.blocks import Section, Table
@@ -13,8 +14,7 @@ from protodoctor.report.curves import draw_curves
 from protodoctor.report.data import PARTS, part_sizes
 from protodoctor.report.drawing import named, publish
 from protodoctor.report.flow import draw_flow
-from protodoctor.sources.window import FILTERS
-from protodoctor.stamp import Stamp
+from protodoctor.report.stamp import Stamp
 
 BLANK = "[For the authors: __________]"
 

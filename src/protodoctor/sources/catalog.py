@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from protodoctor.files import read_config
-from protodoctor.variables import Record, Schema, Static, Variable
+from protodoctor.core.files import read_config
+from protodoctor.core.schema import Record, Schema, Static, Variable
 
 Kind = Literal["id", "number", "time", "text", "any"]
 

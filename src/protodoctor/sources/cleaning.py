@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from protodoctor.variables import Schema
+from protodoctor.core.schema import Schema
 
 EVENT_COLUMNS = ["stay_id", "hours", "variable", "value"]
 INSTANT = ["stay_id", "hours", "variable"]

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import polars as pl
 
-from protodoctor.errors import InputError, raise_all
-from protodoctor.files import write_json
-from protodoctor.progress import log
+from protodoctor.cohorts.filters import inside
+from protodoctor.core.errors import InputError, raise_all
+from protodoctor.core.files import write_json
+from protodoctor.core.progress import log
 from protodoctor.sources.catalog import Protocol, Table
-from protodoctor.sources.checks import check_disk, check_key, collecting, verify_listed
 from protodoctor.sources.cleaning import clean
-from protodoctor.sources.locate import CHALLENGE_SETS, find_challenge_files
-from protodoctor.sources.tables import naming_damage, open_bytes, read_table
-from protodoctor.sources.window import inside
+from protodoctor.sources.files.checks import check_disk, check_key, collecting, verify_listed
+from protodoctor.sources.files.locate import CHALLENGE_SETS, find_challenge_files
+from protodoctor.sources.files.strict import naming_damage, open_bytes, read_table
 
 # Length_of_stay and Survival give the outcome away, so they are never read.
 OUTCOMES = Table(columns={"recordid": "id", "in-hospital_death": "id"})

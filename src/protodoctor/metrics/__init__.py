@@ -1,0 +1,1 @@
+"""Measures of risks against outcomes, which training and evaluation share."""

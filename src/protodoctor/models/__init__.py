@@ -1,0 +1,1 @@
+"""One interface, one registry and one stored form for every model."""

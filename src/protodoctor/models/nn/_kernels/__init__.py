@@ -1,0 +1,1 @@
+"""The private back end of the layers."""

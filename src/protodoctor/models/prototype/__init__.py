@@ -1,0 +1,1 @@
+"""Models that explain a risk by real training stays."""

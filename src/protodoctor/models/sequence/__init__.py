@@ -1,0 +1,1 @@
+"""Networks that read the hourly grid and do not explain themselves."""

@@ -1,0 +1,1 @@
+"""Models of one row of features, one module an algorithm."""

@@ -1,1 +1,0 @@
-"""The neural networks, their compiled layers and their one training loop."""

@@ -1,0 +1,103 @@
+"""Search a grid on inner folds, sharing work along each path and dropping hopeless settings.
+
+A candidate is one combination of the settings other than the path's. All candidates are tried on
+a part of the rows; the best third go on with three times as many, until two are left. Those two
+are compared on all the rows of one or more inner folds.
+"""
+
+import inspect
+import math
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from protodoctor.cohorts.splits import INNER_FOLDS, patient_folds, patient_ranks
+from protodoctor.core.errors import InputError, NotConvergedError
+from protodoctor.core.files import resolve
+from protodoctor.features.scaling import Scaler
+from protodoctor.metrics.ranking import auroc
+from protodoctor.papers.gam_study.design import Model
+
+if TYPE_CHECKING:
+    from protodoctor.models.tabular.estimator import Classifier
+
+FINALISTS = 2
+FEWEST_ROWS = 1500  # that a round may train on
+# A path ends when its AUROC falls this far below its best, or twice gains less than GAIN.
+FALL, GAIN = 0.003, 0.001
+Setting = dict[str, Any]
+
+
+def build(model: Model, setting: Setting) -> "Classifier":
+    kind = resolve(model.code)
+    warm = {"warm_start": True} if "warm_start" in inspect.signature(kind).parameters else {}
+    estimator: Classifier = kind(**warm)
+    try:
+        return estimator.set_params(**model.preset | setting)
+    except ValueError:
+        known = ", ".join(estimator.get_params())
+        raise InputError(f"{model.label} under the setting study takes only: {known}.") from None
+
+
+def fit(
+    estimator: "Classifier", x: np.ndarray, y: np.ndarray, patients: np.ndarray
+) -> "Classifier":
+    """Fit, or stop the run with the model and its setting named."""
+    try:
+        return estimator.fit(x, y, patients)
+    except (NotConvergedError, ValueError, np.linalg.LinAlgError) as error:
+        cause = "did not converge" if isinstance(error, NotConvergedError) else "failed"
+        raise InputError(
+            f"The fit of {type(estimator).__name__} with {estimator.get_params()} {cause}. "
+            "Take that value out of the model's grid, under the setting study."
+        ) from error
+
+
+def tune(
+    model: Model,
+    raw: np.ndarray,
+    numeric: np.ndarray,
+    labels: np.ndarray,
+    patients: np.ndarray,
+    deciding_stays: int,
+) -> Setting:
+    """Return the setting with the best AUROC on inner folds of these unscaled rows."""
+    grid = dict(model.grid or {})
+    path = [{model.path: value} for value in grid.pop(model.path)] if model.path in grid else [{}]
+    candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+    if len(candidates) * len(path) == 1:
+        return candidates[0] | path[0]
+    fold = patient_folds(labels, patients, 0, INNER_FOLDS)
+    order = patient_ranks(labels, patients, 1)
+
+    def scores(number: int, share: float) -> np.ndarray:
+        """Return AUROC by candidate and step of the path, and 0 for a step not reached."""
+        held = fold == number % INNER_FOLDS
+        rows = ~held & (order < max(share, FEWEST_ROWS / (~held).sum()))
+        scaler = Scaler.fit(raw[rows], numeric)
+        x, watched = scaler.apply(raw[rows]), scaler.apply(raw[held])
+        table = np.zeros((len(candidates), len(path)))
+        for areas, candidate in zip(table, candidates, strict=True):
+            estimator = build(model, candidate)
+            for n, step in enumerate(path):
+                fit(estimator.set_params(**step), x, labels[rows], patients[rows])
+                areas[n] = auroc(labels[held], estimator.decision_function(watched))
+                if _is_hopeless(areas[: n + 1]):
+                    break
+        return table
+
+    rounds = max(0, math.ceil(math.log(len(candidates) / FINALISTS, 3) - 1e-9))
+    for left in range(rounds, 0, -1):
+        ranked = np.argsort(-scores(-left, 3.0**-left).max(axis=1), kind="stable")
+        candidates = [candidates[k] for k in ranked[: max(FINALISTS, math.ceil(len(ranked) / 3))]]
+    folds = min(INNER_FOLDS, math.ceil(deciding_stays * INNER_FOLDS / len(labels)))
+    total = sum(scores(number, 1) for number in range(folds))
+    candidate, step = np.unravel_index(np.argmax(total), np.shape(total))
+    return candidates[candidate] | path[step]
+
+
+def _is_hopeless(areas: np.ndarray) -> bool:
+    """Whether a path with these scores so far should end. A constant model's 0.5 never ends it."""
+    stalled = len(areas) > 2 and areas[-2:].max() < areas[:-2].max() + GAIN
+    return bool(areas[-1] != 0.5 and (stalled or areas[-1] < areas.max() - FALL))

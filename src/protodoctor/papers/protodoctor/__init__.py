@@ -1,0 +1,1 @@
+"""The ProtoDoctor paper's own tables and figures."""

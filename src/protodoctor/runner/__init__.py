@@ -1,0 +1,1 @@
+"""Settings, and the jobs that they call for."""

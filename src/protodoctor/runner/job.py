@@ -1,0 +1,110 @@
+"""Run one rule's call: `python -m protodoctor.runner.job CALL FILES LOG`.
+
+Outputs are written to a hidden folder and renamed when the call has returned, so that a kill,
+an error or a full disk leaves nothing that looks complete.
+"""
+
+import errno
+import gc
+import hashlib
+import inspect
+import json
+import logging
+import os
+import resource
+import shutil
+import sys
+import time
+import traceback
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from protodoctor.core.errors import InputError
+from protodoctor.core.files import IMPORT_OBJECTS, resolve
+from protodoctor.core.progress import log
+
+ERROR_MARK = "Error: "
+
+
+def run(call: dict[str, Any], files: dict[str, dict[str, Any]]) -> None:
+    function = resolve(call["code"])
+    key = hashlib.sha256(json.dumps(files["output"]).encode()).hexdigest()[:8]
+    staged: dict[Path, Path] = {}
+
+    def stage(output: str | list[str]) -> Any:
+        if isinstance(output, list):
+            return [stage(path) for path in output]
+        final = Path(output)
+        staged[final] = final.parent / f".partial-{key}" / final.name
+        return staged[final]
+
+    arguments = call["with"] | files["input"] | {k: stage(v) for k, v in files["output"].items()}
+    arguments |= {name: resolve(code)(*rest) for name, (code, *rest) in call["load"].items()}
+    parameters = inspect.signature(function).parameters
+    if "digest" in parameters:
+        arguments["digest"] = call["digest"]
+    typed = {
+        k: TypeAdapter(parameters[k].annotation).validate_python(v) for k, v in arguments.items()
+    }
+    folders = {path.parent for path in staged.values()}
+    try:
+        for folder in folders:
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(parents=True)
+        function(**typed)
+        for final, partial in staged.items():
+            partial.replace(final)
+    finally:
+        for folder in folders:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _start_log(path: Path) -> None:
+    """Send progress to the log file and, under the job's name, to the terminal."""
+    name = path.with_suffix("").as_posix().rpartition("logs/")[2]
+    terminal = logging.StreamHandler()
+    terminal.setFormatter(logging.Formatter(f"[{name}] %(message)s"))
+    log.addHandler(terminal)
+    log.addHandler(logging.FileHandler(path, "w", encoding="utf-8"))
+    log.setLevel(logging.INFO)
+
+
+def _explain(error: Exception) -> str:
+    """Say what went wrong. A library's own message may quote a row, so it is left out."""
+    if isinstance(error, InputError):
+        return str(error)
+    if getattr(error, "errno", None) == errno.ENOSPC or "No space left" in str(error):
+        return "The disk is full. Make room and run the same command again."
+    if isinstance(error, MemoryError):
+        return "Memory ran out. Run fewer jobs at a time, with a lower --cores."
+    if os.environ.get("PROTODOCTOR_DEBUG"):
+        return traceback.format_exc()
+    return (
+        f"Unexpected {type(error).__name__}. Its message may hold patient data: set "
+        f"PROTODOCTOR_DEBUG=1 to see it.\n{''.join(traceback.format_tb(error.__traceback__))}"
+    )
+
+
+def main() -> None:
+    # Snakemake sets OMP_NUM_THREADS, which Polars does not read.
+    os.environ["POLARS_MAX_THREADS"] = os.environ.get("OMP_NUM_THREADS", "1")
+    gc.set_threshold(IMPORT_OBJECTS)
+    call, files, log_path = sys.argv[1:]
+    _start_log(Path(log_path))
+    started, status = time.monotonic(), 0
+    try:
+        run(json.loads(call), json.loads(files))
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        megabytes = peak >> (20 if sys.platform == "darwin" else 10)
+        log.info(f"done in {time.monotonic() - started:.1f} s, peak memory {megabytes} MB")
+    except Exception as error:
+        log.error(ERROR_MARK + _explain(error))
+        status = 1
+    logging.shutdown()
+    os._exit(status)  # unloading torch takes longer than many a job
+
+
+if __name__ == "__main__":
+    main()

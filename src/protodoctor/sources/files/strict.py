@@ -1,0 +1,189 @@
+"""Stream a CSV, gzipped CSV or Parquet table, and name the file when it is damaged.
+
+Arrow splits the text because it counts the fields of every row. Polars skips that check when
+only some columns are wanted, and would read a ragged row as a good one.
+"""
+
+import csv
+import gzip
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+from isal import igzip, isal_zlib
+
+from protodoctor.core.errors import InputError
+from protodoctor.sources.catalog import Kind, Table
+from protodoctor.sources.files.locate import parts
+
+LONGEST_LINE = 1 << 20  # bytes; MIMIC's longest is under 1,000
+PARQUET_BATCH = 1 << 16  # rows
+
+_AGAIN = "Download or export it again."
+# Arrow's messages quote the row, so they are replaced and never shown.
+_CAUSES = {
+    "columns, got": f"a row has more or fewer fields than the header, or is cut off. {_AGAIN}",
+    "straddl": f"a line is over {LONGEST_LINE:,} bytes long, or a quote is never closed. {_AGAIN}",
+    "UTF8": "it is not UTF-8 text. Save it as CSV UTF-8.",
+    "conversion error": f"an id column holds text that is no number. {_AGAIN}",
+}
+_EXPECTED = {"id": "a whole number", "number": "a number", "time": "like 2141-03-02 14:05:00"}
+
+
+@contextmanager
+def naming_damage(path: Path) -> Iterator[None]:
+    """Turn the libraries' read errors into one that names the file and holds none of its rows."""
+    try:
+        yield
+    except EOFError:
+        raise InputError(f"{path} is cut off: the gzip stream ends early. {_AGAIN}") from None
+    except (gzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
+        cause = (
+            "is not a gzip file; a login page saved under this name looks like that"
+            if "Not a gzipped" in str(error)
+            else "is damaged: it fails gzip's checksum"
+        )
+        raise InputError(f"{path} {cause}. {_AGAIN}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} cannot be read: {_CAUSES['UTF8']}") from None
+    except (pa.ArrowException, csv.Error) as error:
+        known = (cause for sign, cause in _CAUSES.items() if sign in str(error))
+        cause = next(known, f"it is not a whole CSV or Parquet file. {_AGAIN}")
+        raise InputError(f"{path} cannot be read: {cause}") from None
+    except OSError as error:
+        cause = error.strerror or "it is damaged"
+        raise InputError(f"{path} cannot be read: {cause}. Check the file and retry.") from None
+
+
+def is_parquet(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".parquet"
+
+
+def open_bytes(path: Path) -> IO[bytes]:
+    return cast(IO[bytes], igzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb"))
+
+
+def find_columns(path: Path, table: Table) -> dict[str, str]:
+    """Map each wanted column that the file has to the file's own spelling of it."""
+    with naming_damage(path):
+        if is_parquet(path):
+            header = pyarrow.parquet.read_schema(parts(path)[0]).names
+        else:
+            with open_bytes(path) as stream:
+                lines = stream.readline(LONGEST_LINE).decode("utf-8-sig").splitlines()
+            header = next(csv.reader(lines), [])
+    names = [name.strip().lower() for name in header]
+    if missing := [name for name in table.columns if name not in names]:
+        hint = " Its first line must name them, between commas and not semicolons or tabs."
+        hint *= len(names) <= 1
+        raise InputError(
+            f"{path} has no column {', '.join(missing)}.{hint} Export the table with its header "
+            f"and at least these columns: {', '.join(table.columns)}."
+        )
+    wanted = [name for name in table.columns | table.extras if name in names]
+    if twice := [name for name in wanted if names.count(name) > 1]:
+        raise InputError(f"{path} has two columns named {twice[0]}. Remove one of them.")
+    return {name: header[names.index(name)] for name in wanted}
+
+
+def stream(path: Path, table: Table, numeric: Collection[str] = ()) -> Iterator[pa.RecordBatch]:
+    """Yield the wanted columns in bounded memory. A CSV gives text, apart from `numeric`."""
+    spellings = find_columns(path, table)
+    names, originals = list(spellings), list(spellings.values())
+    for part in parts(path):
+        with naming_damage(part):
+            if is_parquet(path):
+                for batch in pyarrow.parquet.ParquetFile(part).iter_batches(
+                    PARQUET_BATCH, columns=originals
+                ):
+                    if batch.num_columns < len(names):
+                        raise InputError(f"{part} lacks columns that other parts have. {_AGAIN}")
+                    yield batch.select(originals).rename_columns(names)
+                continue
+            types = {spellings[n]: pa.float64() if n in numeric else pa.string() for n in names}
+            with open_bytes(part) as raw:
+                for batch in pyarrow.csv.open_csv(
+                    raw,
+                    pyarrow.csv.ReadOptions(block_size=LONGEST_LINE),
+                    pyarrow.csv.ParseOptions(
+                        newlines_in_values=True, invalid_row_handler=_skip_if_blank
+                    ),
+                    pyarrow.csv.ConvertOptions(
+                        include_columns=originals,
+                        column_types=types,
+                        # R writes NA for a gap. Elsewhere it may be sodium, and "None" is a score.
+                        null_values=["", "NA"] if numeric else [""],
+                        strings_can_be_null=True,
+                    ),
+                ):
+                    yield batch.rename_columns(names)
+
+
+def _skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
+    return "error" if row.text.strip(" \t,") else "skip"
+
+
+def to_frame(batches: list[pa.RecordBatch], path: Path, table: Table) -> pl.DataFrame:
+    """Join batches, and give each column its type. An absent extra column is all null."""
+    frames = [pl.DataFrame(pa.Table.from_batches([batch])) for batch in batches]
+    frame = pl.concat(frames, how="vertical_relaxed", rechunk=True) if frames else pl.DataFrame()
+    return with_types(frame, path, table)
+
+
+def with_types(frame: pl.DataFrame, path: Path | str, table: Table) -> pl.DataFrame:
+    kinds = table.columns | table.extras
+    empty = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
+    return pl.DataFrame(
+        [_typed(frame.get_column(n, default=empty).alias(n), k, path) for n, k in kinds.items()]
+    )
+
+
+def read_table(path: Path, table: Table) -> pl.DataFrame:
+    """Read a whole table, less the empty lines that spreadsheets leave."""
+    frame = to_frame(list(stream(path, table)), path, table)
+    frame = frame.with_columns(pl.col(pl.String).str.strip_chars())
+    return frame.filter(pl.any_horizontal(pl.all().is_not_null()))
+
+
+def _typed(column: pl.Series, kind: Kind, path: Path | str) -> pl.Series:
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    if kind == "any":
+        return column
+    if kind == "text":
+        text = column.cast(pl.String)
+        return text.set(text == "", None)
+    typed = _parse(column, kind)
+    if typed.null_count() == column.null_count():
+        return typed
+    text = column.cast(pl.String).str.strip_chars()
+    if kind == "time":
+        text = text.str.replace(r"(\.\d+)?( UTC|Z|\+00(:00)?)?$", "").str.replace("T", " ")
+        text = text.str.replace(r"^(.{10})$", "$1 00:00").str.replace(r"^(.{16})$", "$1:00")
+    typed = _parse(text, kind)
+    if (typed.is_null() & ~text.is_in(["", "NA"])).any():
+        raise InputError(
+            f"{path} has values in column {column.name} that are not {_EXPECTED[kind]}. "
+            "Export the table again without reformatting that column."
+        )
+    return typed
+
+
+def _parse(column: pl.Series, kind: Kind) -> pl.Series:
+    """Return null wherever the column does not hold a clean value of this kind."""
+    if kind == "time":
+        if column.dtype == pl.String:
+            return column.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
+        if column.dtype.is_numeric():  # a count of unknown units from an unknown start
+            return column.clear(len(column)).cast(pl.Datetime("us"))
+        return column.cast(pl.Datetime("us")).dt.replace_time_zone(None)
+    number = column.cast(pl.Float64, strict=False)
+    number = number.set(~number.is_finite(), None)
+    if kind == "number":
+        return number
+    return number.set(number != number.floor(), None).cast(pl.Int64, strict=False)

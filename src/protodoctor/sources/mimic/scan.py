@@ -1,0 +1,90 @@
+"""One pass over an event table, keeping what any protocol or window can use."""
+
+from collections import Counter
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet
+
+from protodoctor.cohorts.filters import apply_filters, inside
+from protodoctor.core.files import write_json
+from protodoctor.core.progress import Ticker, log
+from protodoctor.sources.catalog import Source, Table
+from protodoctor.sources.files.checks import choose_table, verify
+from protodoctor.sources.files.strict import naming_damage, stream, to_frame
+
+CHUNK = 200_000  # mapped rows that are held at a time
+
+
+def scan_events(
+    data: Path,
+    source: Source,
+    name: str,
+    items: list[int],
+    hours: int,
+    stays: Path,
+    rows: Path,
+    counts: Path,
+) -> None:
+    """Write the mapped rows of eligible stays, and how many rows each reason removed."""
+    path, table = choose_table(data, name), source.tables[name]
+    verify(data, name)
+    reader = import_module(f"protodoctor.sources.mimic.{source.reader}")
+    eligible, _ = apply_filters(pl.read_parquet(stays), {})
+    owners = eligible.select("hadm_id", "intime", owner="stay_id")
+    columns = table.columns | table.extras
+    named_stay = pl.col(reader.STAY_COLUMN) if reader.STAY_COLUMN in columns else pl.col("owner")
+    # Divided as the benchmark does, so that hours agree to the last bit.
+    elapsed = (pl.col("charttime") - pl.col("intime")).dt.total_seconds() / 60 / 60
+    reasons = {
+        "no admission id": pl.col("hadm_id").is_null(),
+        "admission not eligible": pl.col("owner").is_null(),
+        "another stay's id": (named_stay != pl.col("owner")).fill_null(False),
+        "empty value": reader.VALUE.is_null(),
+        "no time": pl.col("charttime").is_null(),
+        "outside the window": ~inside(hours),
+    }
+    tally = Counter(dict.fromkeys(["read", "item not mapped", *reasons, "kept"], 0))
+    writer = None
+    for chunk in _mapped_rows(path, table, items, tally):
+        frame = chunk.join(owners, on="hadm_id", how="left").with_columns(hours=elapsed)
+        for reason, dropped in reasons.items():
+            tally[reason] += frame.height - (frame := frame.filter(~dropped)).height
+        tally["kept"] += frame.height
+        kept = frame.select(
+            stay_id="owner",
+            hours="hours",
+            item="itemid",
+            text=reader.VALUE,
+            unit=pl.col("valueuom").fill_null(""),
+            error=pl.col("error").eq_missing(1) if "error" in columns else False,
+        ).to_arrow()
+        writer = writer or pyarrow.parquet.ParquetWriter(rows, kept.schema)
+        writer.write_table(kept)
+    assert writer is not None
+    writer.close()
+    log.info(f"{path.name}: {tally['read']:,} rows read, {tally['kept']:,} kept")
+    write_json(counts, {name: tally})
+
+
+def _mapped_rows(
+    path: Path, table: Table, items: list[int], tally: Counter[str]
+) -> Iterator[pl.DataFrame]:
+    """Yield the rows of the mapped items in chunks: at least one, which may be empty."""
+    wanted = pl.Series(items, dtype=pl.Float64).to_arrow()
+    tick, held, count = Ticker(), [], 0
+    for batch in stream(path, table, numeric=["itemid"]):
+        with naming_damage(path):
+            mapped = batch.filter(pc.is_in(batch["itemid"].cast(pa.float64()), wanted))
+        tally["read"] += len(batch)
+        tally["item not mapped"] += len(batch) - len(mapped)
+        tick(f"{path.name}: {tally['read']:,} rows read")
+        held.append(mapped)
+        if (count := count + len(mapped)) >= CHUNK:
+            yield to_frame(held, path, table)
+            held, count = [], 0
+    yield to_frame(held, path, table)

@@ -1,0 +1,88 @@
+"""Charted text to numbers in the variables' units, as the item map prescribes."""
+
+from pathlib import Path
+
+import polars as pl
+
+from protodoctor.core.files import write_json
+from protodoctor.core.schema import Variable
+from protodoctor.sources.catalog import Conversion, Protocol, Reading
+from protodoctor.sources.cleaning import clean
+
+_PLAIN_DECIMAL = r"^([0-9]+(\.[0-9]*)?|\.[0-9]+)$"
+_SLASHED = r"^([0-9]+)/([0-9]+)$"
+_SPELLING = ["item", "text", "unit", "error"]
+
+
+def clean_events(rows: list[Path], protocol: Protocol, events: Path, counts: Path) -> None:
+    """Write a protocol's events, and what became of each variable's rows."""
+    scanned = pl.scan_parquet(rows)
+    # Millions of rows hold a few thousand spellings, so each spelling is read once.
+    spellings = scanned.select(_SPELLING).unique().collect()
+    schema = protocol.description
+    meanings = pl.concat(
+        _read(spellings.filter(pl.col("item").is_in(reading.items)), variable, reading)
+        for variable, reading in zip(schema.variables, protocol.readings, strict=True)
+    ).with_columns(
+        pl.col("variable").cast(pl.Enum(schema.names)),
+        flagged=pl.col("error") & protocol.drop_flagged_errors,
+    )
+    frame = scanned.join(meanings.lazy(), on=_SPELLING).drop(_SPELLING).collect()
+    cleaned, tally = clean(frame, schema)
+    cleaned.write_parquet(events)
+    total = scanned.select(pl.len()).collect().item()
+    tally["(items of the other protocol)"] = {"not mapped": total - frame.height}
+    write_json(counts, tally)
+
+
+def _read(spellings: pl.DataFrame, variable: Variable, reading: Reading) -> pl.DataFrame:
+    """Add each spelling's value, null if it has none, and the rank that settles ties."""
+    text = pl.col("text")
+    number = text.str.strip_chars().cast(pl.Float64, strict=False)
+    if reading.read == "plain_decimal":
+        number = pl.when(text.str.contains(_PLAIN_DECIMAL)).then(number)
+    elif reading.read in ("before_slash", "after_slash"):
+        side = 1 if reading.read == "before_slash" else 2
+        number = pl.coalesce(text.str.extract(_SLASHED, side).cast(pl.Float64), number)
+    elif reading.read == "words":
+        number = pl.lit(None, pl.Float64)
+    number = pl.coalesce(look_up(text, variable.words), number)
+    number = pl.when(number.is_finite()).then(number)
+    value = pl.coalesce(*(_convert(number, rule) for rule in reading.convert), number)
+    if variable.levels:
+        value = level_of(text, value, variable)
+    rank = text.rank("dense").cast(pl.Float64) if reading.ties_as_text else value
+    return spellings.with_columns(variable=pl.lit(variable.name), value=value, rank=rank)
+
+
+def look_up(text: pl.Expr, words: dict[str, float]) -> pl.Expr:
+    return text.replace_strict(words, default=None, return_dtype=pl.Float64)
+
+
+def level_of(text: pl.Expr, number: pl.Expr, variable: Variable) -> pl.Expr:
+    """Return the position of a variable's level, by its spelling or, for a numeral, its value."""
+    positions = {level: float(position) for position, level in enumerate(variable.levels)}
+    if not all(level.replace(".", "").isdigit() for level in positions):
+        return look_up(text, positions)
+    numerals = {float(level): position for level, position in positions.items()}
+    return number.replace_strict(numerals, default=None, return_dtype=pl.Float64)
+
+
+def _convert(number: pl.Expr, rule: Conversion) -> pl.Expr:
+    """Return the converted number where the rule applies, and null elsewhere."""
+    unit = pl.col("unit").str.to_lowercase()
+    applies = pl.lit(not rule.items and not rule.unit) | pl.col("item").is_in(rule.items)
+    if rule.unit:
+        applies |= unit.str.contains(rule.unit, literal=True)
+    if rule.unless_unit:
+        applies &= ~unit.str.contains(rule.unless_unit, literal=True)
+    if rule.over is not None:
+        applies &= number > rule.over
+    if rule.at_least is not None:
+        applies &= number >= rule.at_least
+    if rule.at_most is not None:
+        applies &= number <= rule.at_most
+    # Polars would turn a division by a constant into a product, which is off by a bit.
+    divisor = number * 0 + rule.divide
+    converted = (number - rule.subtract) * rule.multiply / divisor
+    return pl.when(applies).then(converted.round(mode="half_to_even") if rule.round else converted)

@@ -1,0 +1,1 @@
+"""Invented patients with planted effects, as raw MIMIC-III tables."""

@@ -1,0 +1,149 @@
+"""Chart invented stays the way CareVue and MetaVision do, quirks included."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from protodoctor.core.schema import Variable
+from protodoctor.sources.simulator.patients import after
+
+# From the variable's unit to the one that an item is charted in.
+_CHARTED_IN = {223761: (1.8, 32.0), 223835: (100.0, 0.0), 920: (1 / 2.54, 0), 226531: (2.2046, 0)}
+_LAB_SHARE = 0.085  # of unmapped rows, as in MIMIC-III
+_RHYTHMS = ["Normal Sinus", "ST (Sinus Tachycardia) ", "Clear, diminished", "None"]
+
+
+def event_tables(
+    stays: pl.DataFrame,
+    world: dict[str, Any],
+    variables: list[Variable],
+    filler: float,
+    rng: np.random.Generator,
+) -> dict[str, pl.DataFrame]:
+    """Return the stays' rows of CHARTEVENTS and LABEVENTS, with `filler` unmapped rows an hour."""
+    stays = stays.filter("charted")
+    signals = {
+        v.code: _signal(stays, v, world, rng) for v in variables if v.code in world["signals"]
+    }
+    coma = [signals[code] for code in ("GCSE", "GCSM", "GCSV")]
+    total = coma[0].with_columns(item=198, number=sum(part["number"] for part in coma))
+    total = total.filter(pl.lit(stays["system"].gather(total["row"]) == "carevue"))
+    pieces = [
+        *signals.values(),
+        total.with_columns(text=pl.col("number").cast(int).cast(str)),
+        *(_quirk(stays, quirk, rng) for quirk in world["quirks"]),
+        _filler(stays, filler, rng),
+    ]
+    rows = pl.concat(pieces, how="diagonal_relaxed").sort("row", maintain_order=True)
+    owner = stays.select("subject_id", "hadm_id", "stay_id", "intime", "system")[rows["row"]]
+    rows = rows.hstack(owner).with_columns(
+        charttime=after(pl.col("intime"), pl.col("hours")).dt.truncate("1m"),
+        unlinked=pl.Series(rng.random(rows.height) < 0.001),
+    )
+    values: dict[str, Any] = {
+        "value": "text",
+        "valuenum": "number",
+        "valueuom": pl.col("unit").replace("", None),
+    }
+    is_metavision = pl.col("system") == "metavision"
+    chart = rows.filter(~pl.col("lab")).select(
+        "subject_id",
+        "hadm_id",
+        icustay_id=pl.when(~pl.col("unlinked")).then("stay_id"),
+        itemid="item",
+        charttime="charttime",
+        storetime=after(pl.col("charttime"), 0.25),
+        cgid=14000 + pl.col("stay_id") % 7000,
+        **values,
+        warning=pl.when(is_metavision).then(0),
+        error=pl.coalesce("error", pl.when(is_metavision).then(0)),
+        resultstatus=pl.lit(None, pl.String),
+        stopped=pl.when(~is_metavision).then(pl.lit("NotStopd")),
+    )
+    labs = rows.filter("lab").select(
+        "subject_id",
+        hadm_id=pl.when(~pl.col("unlinked")).then("hadm_id"),
+        itemid="item",
+        charttime="charttime",
+        **values,
+        flag=pl.lit(None, pl.String),
+    )
+    return {"CHARTEVENTS": chart, "LABEVENTS": labs}
+
+
+def _schedule(stays: pl.DataFrame, every: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the stay and hour of each round. Signals of one interval are charted together."""
+    rounds = np.ceil(stays["hours"].to_numpy() / every).astype(int)
+    row = np.repeat(np.arange(stays.height), rounds)
+    nth = np.arange(len(row)) - np.repeat(np.cumsum(rounds) - rounds, rounds)
+    return row, nth * every + 0.1 + (stays["stay_id"].to_numpy() % 8 / 10)[row]
+
+
+def _signal(
+    stays: pl.DataFrame, variable: Variable, world: dict[str, Any], rng: np.random.Generator
+) -> pl.DataFrame:
+    signal = world["signals"][variable.code]
+    row, hours = _schedule(stays, signal["every"])
+    measured = (rng.random(stays.height) >= signal.get("never", 0))[row]
+    row, hours = row[measured], hours[measured]
+    shifts = {
+        name: float(c["shifts"].get(variable.code, 0)) for name, c in world["courses"].items()
+    }
+    shift = stays["course"].replace_strict(shifts, return_dtype=pl.Float64) * stays["severity"]
+    level = signal["mean"] + signal["between"] * stays[f"level_{variable.code}"].to_numpy()
+    value = level[row] + shift.to_numpy()[row] * np.minimum(0.3 + hours * 0.7 / 24, 1)
+    value = np.clip(value + signal["within"] * rng.standard_normal(len(row)), *variable.limits)
+    frame = pl.DataFrame({"row": row, "hours": hours, "number": value}).with_row_index("order")
+    decimals, pieces = signal.get("decimals", 0), []
+    for system in ("carevue", "metavision"):
+        item, unit = signal.get("lab") or signal[system]
+        factor, offset = _CHARTED_IN.get(item, (1, 0))
+        number = (pl.col("number") * factor + offset).round(decimals)
+        text = (number if decimals else number.cast(int)).cast(str)
+        if variable.words:
+            text = number.replace_strict(_spellings(variable, system), return_dtype=pl.String)
+        own = frame.filter(pl.lit(stays["system"].gather(row) == system))
+        pieces.append(own.with_columns(number=number, text=text, item=item, unit=pl.lit(unit)))
+    return pl.concat(pieces).sort("order").drop("order").with_columns(lab="lab" in signal)
+
+
+def _spellings(variable: Variable, system: str) -> dict[float, str]:
+    """CareVue starts a coma text with its score; MetaVision writes "Seconds" in full."""
+    own = {
+        score: word
+        for word, score in variable.words.items()
+        if (word[0].isdigit() or word.endswith("secs")) == (system == "carevue")
+    }
+    return {float(score): word for score, word in own.items()}
+
+
+def _quirk(stays: pl.DataFrame, quirk: dict[str, Any], rng: np.random.Generator) -> pl.DataFrame:
+    row = np.flatnonzero(rng.random(stays.height) < quirk["share"])
+    frame = pl.DataFrame({"row": row, "hours": rng.uniform(-3, 48, len(row))})
+    return frame.join(pl.DataFrame({"text": quirk["text"]}), how="cross").with_columns(
+        item=quirk["item"], lab=quirk.get("lab", False), error=pl.lit(quirk.get("error"), pl.Int64)
+    )
+
+
+def _filler(stays: pl.DataFrame, per_hour: float, rng: np.random.Generator) -> pl.DataFrame:
+    """Rows of items that no protocol maps: nine in ten of the real tables."""
+    row, hours = _schedule(stays, 1 / per_hour)
+    lab = rng.random(len(row)) < _LAB_SHARE
+    kind = rng.integers(0, 60, len(row))
+    frame = pl.DataFrame(
+        {
+            "row": row,
+            "hours": np.floor(hours),
+            "item": np.where(lab, 51100, 224000) + kind,
+            "number": rng.integers(0, 40, len(row)) + kind * 1.0,
+            "lab": lab,
+        }
+    )
+    is_text = pl.col("item") % 2 == 1
+    words = pl.lit(pl.Series(_RHYTHMS)).gather(pl.col("number").cast(int) % len(_RHYTHMS))
+    return frame.with_columns(
+        text=pl.when(is_text).then(words).otherwise(pl.col("number").cast(int).cast(str)),
+        number=pl.when(~is_text).then("number"),
+        unit=pl.when(~is_text).then(pl.lit("cmH2O")),
+    )

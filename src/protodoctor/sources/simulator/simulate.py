@@ -1,0 +1,59 @@
+"""Write raw MIMIC-III tables of invented patients, at any size, in bounded memory."""
+
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from isal import igzip
+
+from protodoctor.core.progress import Ticker, log
+from protodoctor.sources.catalog import Protocol
+from protodoctor.sources.simulator.charts import event_tables
+from protodoctor.sources.simulator.patients import draw_stays, small_tables
+
+PATIENTS_AT_A_TIME = 250
+TRUTH_COLUMNS = ["stay_id", "course", "severity", "older", "male", "risk"]
+
+
+def simulate(
+    patients: int,
+    seed: int,
+    interaction: float,
+    filler: float,
+    world: dict[str, Any],
+    protocol: Protocol,
+    data: Path,
+) -> None:
+    """Write gzipped tables to the folder `data`, and beside them what was planted."""
+    data.mkdir(parents=True, exist_ok=True)
+    written: Counter[str] = Counter()
+    truths, tick, variables = [], Ticker(), protocol.description.variables
+    with ExitStack() as stack:
+        files = {}
+        for start in range(0, patients, PATIENTS_AT_A_TIME):
+            rng = np.random.default_rng([seed, start])
+            group = range(start, min(start + PATIENTS_AT_A_TIME, patients))
+            stays = draw_stays(group, world, interaction, rng)
+            truths.append(stays.select(TRUTH_COLUMNS))
+            tables = small_tables(stays) | event_tables(stays, world, variables, filler, rng)
+            if start == 0:
+                tables["D_ICD_DIAGNOSES"] = pl.DataFrame({"icd9_code": ["0389"]})
+            for name, rows in tables.items():
+                if start == 0:
+                    raw = stack.enter_context((data / f"{name}.csv.gz").open("wb"))
+                    # No name or time in the header, so that equal tables are equal files.
+                    packed = igzip.IGzipFile("", "wb", fileobj=raw, mtime=0)
+                    files[name] = stack.enter_context(packed)
+                files[name].write(_as_csv(rows, written[name], header=start == 0))
+                written[name] += rows.height
+            tick(f"{group.stop:,} of {patients:,} patients, {written.total():,} rows")
+    pl.concat(truths).write_parquet(data / "truth.parquet")
+    log.info(f"{patients:,} patients, {written.total():,} rows")
+
+
+def _as_csv(rows: pl.DataFrame, before: int, header: bool) -> bytes:
+    numbered = rows.with_row_index("row_id", offset=before + 1).rename(str.upper)
+    return numbered.write_csv(include_header=header, datetime_format="%Y-%m-%d %H:%M:%S").encode()

@@ -1,1 +1,0 @@
-"""Models of window summaries, and the GAM study."""

@@ -1,1 +1,0 @@
-"""What the Snakefile needs: settings, job calls and rerun digests."""

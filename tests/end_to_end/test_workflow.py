@@ -1,0 +1,289 @@
+"""One small simulated run of everything: its files, its privacy, and `predict` and `explain`."""
+
+import json
+import math
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import polars as pl
+import pytest
+from commands import protodoctor, run
+from polars.testing import assert_frame_equal
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from protodoctor.api import InputError, explain, load_model, predict
+from protodoctor.core.files import read_config
+from protodoctor.features.cohort import StoredCohort
+from protodoctor.models.nn.model import read_prototypes
+from protodoctor.prediction import events_file as user_events
+from protodoctor.prediction import whole_stays
+
+MODELS = list(read_config("models"))
+SETTINGS = {
+    "simulation": "{patients: 400}",
+    "protocols": "corrected",
+    "hours": 24,
+    "seeds": 0,
+    "epochs": 2,
+    "study": "{folds: 2, job_per_model: false}",
+}
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    out = tmp_path_factory.mktemp("run") / "résultats [1]"
+    printed = run("all", out, models=",".join(MODELS), **SETTINGS)
+    assert f"{out}/shareable/report.html" in printed
+    assert re.search(r"epoch 2/2: validation loss [\d.]+, AUROC", printed)
+    return out
+
+
+@pytest.fixture(scope="module")
+def cohort(out):
+    return StoredCohort(out / "restricted/corrected/24h")
+
+
+@pytest.fixture(scope="module")
+def folder(cohort):
+    return cohort.folder / "models/protodoctor/seed0"
+
+
+@pytest.fixture(scope="module")
+def events(cohort):
+    """Three test stays."""
+    return cohort.file_events(cohort.stays.filter(split="test")["stay_id"][:3].to_list())
+
+
+def rows_for(stay, *rows):
+    frame = pl.DataFrame(
+        [(stay, *row) for row in rows], ["stay_id", "hours", "variable", "value"], orient="row"
+    )
+    return frame.cast({"hours": pl.Float64})
+
+
+def with_rows(events, *frames):
+    return pl.concat([events, *frames], how="vertical_relaxed")
+
+
+def test_metrics_are_those_of_the_predictions(out, cohort):
+    predictions = pl.read_parquet(out / "restricted/predictions.parquet", glob=False)
+    metrics = pl.read_csv(out / "shareable/metrics.csv", glob=False).filter(study="protodoctor")
+    assert metrics["model"].to_list() == MODELS
+    for model, auroc, auprc in metrics.select("model", "auroc", "auprc").rows():
+        own = predictions.filter(model=model)
+        assert own["stay_id"].equals(cohort.stays.filter(split="test")["stay_id"])
+        assert auroc == pytest.approx(roc_auc_score(own["label"], own["risk"]))
+        assert auprc == pytest.approx(average_precision_score(own["label"], own["risk"]))
+
+
+def test_no_patient_is_named_outside_restricted(out, cohort):
+    assert (out / "restricted").stat().st_mode & 0o777 == 0o700
+    ids = {str(number) for name in ("stay_id", "subject_id") for number in cohort.stays[name]}
+    for path in [*(out / "shareable").rglob("*.*"), *(out / "logs").rglob("*.log")]:
+        if path.suffix not in (".png", ".pdf"):
+            text = re.sub(r'base64,[^"]*', "", path.read_text())
+            assert not ids & set(re.findall(r"(?<![\d.])\d{7}\b", text)), path
+            assert path.suffix == ".log" or "simulated" in text.lower(), path
+    figures = {path.stem for path in out.glob("shareable/figures/*")}
+    assert {name for name in figures if "tabular" not in name} == {
+        "protodoctor-6",
+        "flow",
+        "curves",
+    }
+    assert "Two cases" not in (out / "shareable/report.html").read_text()
+
+
+@pytest.mark.parametrize("name", ["protodoctor", "protodoctor-plus"])
+def test_scales_and_prototypes_come_from_training_stays(cohort, name):
+    folder = cohort.folder / f"models/{name}/seed0"
+    model, train = load_model(folder), cohort.rows("train")
+    rate = cohort.schema.columns.index("Heart Rate")
+    assert model.card.scaling["grid"].mean[rate] == pytest.approx(
+        cohort.grid[train, :, rate].mean(dtype=float)
+    )
+    prototypes = read_prototypes(folder, model.card)
+    assert set(prototypes.stays["stay_id"]) <= set(cohort.stays[train]["stay_id"])
+    rows = np.searchsorted(prototypes.stays["stay_id"], model.network.course_stays.numpy())
+    drawn = model.network.embed(model.stays(prototypes, rows))
+    np.testing.assert_allclose(drawn, model.network.courses.detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_copied_folder_predicts_the_runs_risks(out, cohort, tmp_path, model):
+    copy = shutil.copytree(cohort.folder / f"models/{model}/seed0", tmp_path / "model")
+    assert {path.suffix for path in copy.glob("[!.]*")} <= {".json", ".safetensors", ".parquet"}
+    theirs = pl.read_parquet(out / "restricted/predictions.parquet", glob=False).filter(model=model)
+    ours = predict(copy, cohort.folder / "events.parquet").join(theirs, on="stay_id", how="semi")
+    np.testing.assert_allclose(ours["risk"], theirs["risk"], atol=1e-6)
+
+
+def test_order_company_and_the_future_change_no_risk(folder, events):
+    expected, stay = predict(folder, events), events["stay_id"][0]
+    future = rows_for(stay, (24.01, "Heart Rate", "190"), (30, "Mood", "grim"), (-1, "pH", "6.8"))
+    mixed = with_rows(events, future).sample(fraction=1, shuffle=True, seed=0)
+    assert_frame_equal(predict(folder, mixed), expected)
+    assert_frame_equal(predict(folder, mixed.filter(stay_id=stay)), expected[:1], abs_tol=1e-6)
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_a_file_larger_than_memory_gives_the_same_risks(cohort, folder, monkeypatch, shuffle):
+    events = cohort.file_events(cohort.stays["stay_id"][:40].to_list())
+    expected = predict(folder, events)
+    monkeypatch.setattr(user_events, "CHUNK", 700)
+    monkeypatch.setattr(whole_stays, "HELD_ROWS", 2000)
+    assert_frame_equal(
+        predict(folder, events.sample(fraction=1, shuffle=shuffle, seed=0)), expected, abs_tol=1e-6
+    )
+
+
+def test_events_as_people_save_them(folder, events, tmp_path):
+    words = {("sex", 1): "F", ("sex", 2): "Male", ("ethnicity", 4): "white"}
+    lines = [f"{s}.0, {h} , {v.upper()} ,{words.get((v, x), x)} " for s, h, v, x in events.rows()]
+    gaps = [
+        "",
+        ",,,",
+        "  ",
+        f"{events['stay_id'][0]},3,Glucose,",
+        f"{events['stay_id'][0]},4,pH,NA",
+    ]
+    path = tmp_path / "my events.csv"
+    path.write_bytes(
+        "\r\n".join(["\ufeffStay_ID, Hours ,VARIABLE,Value", *gaps, *lines, ""]).encode()
+    )
+    printed = pl.read_csv(protodoctor("predict", folder, path).stdout.encode())
+    assert_frame_equal(printed, predict(folder, events).drop("reason"))
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ((1, "Hart rate", "80"), r"'Hart rate' \(nearest: 'Heart Rate'\)"),
+        ((1, "pH", "7,41"), "pH that cannot be read.*decimal point"),
+        ((None, "pH", "7.41"), "no hours"),
+        ((0, "sex", "7"), r"female \(1\)"),
+    ],
+)
+def test_what_is_ambiguous_is_named(folder, events, row, message):
+    with pytest.raises(InputError, match=message):
+        predict(folder, with_rows(events, rows_for(5, row)))
+
+
+@pytest.mark.parametrize(
+    ("variable", "factor", "offset"),
+    [("Temperature", 1.8, 32), ("Glucose", 1 / 18, 0), ("Fraction inspired oxygen", 100, 0)],
+)
+def test_a_wrong_unit_is_refused(folder, events, variable, factor, offset):
+    def converted(rows):
+        wrong = pl.when(pl.col("variable") == variable, rows).then(
+            pl.col("value") * factor + offset
+        )
+        return events.with_columns(wrong.otherwise("value"))
+
+    with pytest.raises(InputError, match=f"{variable} lie outside .* likely unit error"):
+        predict(folder, converted(pl.lit(True)))
+    one = predict(folder, converted(pl.col("stay_id") == events["stay_id"][0]))
+    assert one["risk"].is_null().to_list() == [True, False, False]
+    assert "unit error" in one["reason"][0]
+
+
+def test_a_stay_with_nothing_usable_gets_a_reason_and_no_risk(folder, events, tmp_path):
+    empty = [
+        rows_for(1, (0, "age", 70), (0, "Weight", 80)),
+        rows_for(2, (25, "Heart Rate", 80)),
+        rows_for(3, (1, "Heart Rate", 999)),
+        rows_for(4, (1, "Heart Rate", 80), (0, "age", 70), (0, "age", 30)),
+    ]
+    with_rows(events, *empty).write_csv(tmp_path / "e.csv")
+    done = protodoctor("predict", folder, tmp_path / "e.csv")
+    assert done.stdout.startswith("stay_id,risk\n1,\n2,\n3,\n4,\n")
+    assert done.stderr.count("no usable measurement") == 3
+    assert "two different values of age" in done.stderr
+
+
+@pytest.mark.parametrize("model", ["protodoctor", "protodoctor-plus", "protodoctor-d"])
+def test_contributions_add_up_to_the_logit(cohort, events, model):
+    folder = cohort.folder / f"models/{model}/seed0"
+    risks = predict(folder, events)
+    cases = [explain(folder, events, stay) for stay in risks["stay_id"]]
+    for case, risk in zip(cases, risks["risk"], strict=True):
+        total = case.baseline + case.cohort.contribution + sum(c.contribution for c in case.courses)
+        assert total == pytest.approx(math.log(risk / (1 - risk)), abs=1e-5)
+        assert len({course.stay_id for course in case.courses}) == len(case.courses)
+        assert model != "protodoctor-d" or case.risk_unadjusted == pytest.approx(risk, abs=1e-6)
+    assert len({case.baseline for case in cases}) == 1
+
+
+@pytest.mark.parametrize(
+    ("ending", "start"), [("json", b"{"), ("pdf", b"%PDF"), ("png", b"\x89PNG")]
+)
+def test_explain_writes_each_format(cohort, folder, events, tmp_path, ending, start):
+    path = tmp_path / f"case.{ending}"
+    protodoctor(
+        "explain",
+        folder,
+        cohort.folder / "events.parquet",
+        "--stay",
+        events["stay_id"][0],
+        "--out",
+        path,
+    )
+    assert path.read_bytes().startswith(start)
+    assert (list(tmp_path.iterdir()), path.stat().st_mode & 0o777) == ([path], 0o600)
+
+
+def test_the_page_renders_offline(folder, events, tmp_path):
+    events.write_csv(tmp_path / "e.csv")
+    page = tmp_path / "case.html"
+    protodoctor(
+        "explain", folder, tmp_path / "e.csv", "--stay", events["stay_id"][0], "--out", page
+    )
+    assert "SIMULATED" in page.read_text()
+    assert set(re.findall(r'(?:src|href)="(.{4})', page.read_text())) == {"data"}
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    flags += " --disable-component-update --disable-sync --dump-dom" + " --no-sandbox" * (
+        os.geteuid() == 0
+    )
+    command = [
+        chromium,
+        *flags.split(),
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        f"--user-data-dir={tmp_path}/profile",
+        page.as_uri(),
+    ]
+    shown = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    assert "not a medical device" in shown
+    assert "<td>Baseline</td>" in shown
+
+
+def test_other_models_and_unknown_stays_get_a_message(cohort, folder):
+    events = cohort.folder / "events.parquet"
+    with pytest.raises(InputError, match="one coefficient"):
+        explain(cohort.folder / "models/lr/seed0", events, 1)
+    assert "has no stay 1" in protodoctor("explain", folder, events, "--stay", 1, fails=True).stderr
+
+
+def test_a_damaged_or_newer_folder_is_named(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "model")
+    (copy / "weights.safetensors").write_bytes(b"\x80\x04 a pickle")
+    with pytest.raises(InputError, match=r"weights\.safetensors is missing, damaged"):
+        load_model(copy)
+    (copy / "model.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+        load_model(copy)
+
+
+def test_only_what_a_change_touches_is_planned_again(out):
+    def planned(**changes):
+        printed = run("all", out, "--dry-run", **SETTINGS | {"models": ",".join(MODELS)} | changes)
+        return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", printed, re.M)}
+
+    assert planned() == {}
+    assert planned(seeds="0,1")["train_model"] == len(MODELS)
+    assert planned(tuning="{lstm: {batch_size: 16}}")["train_model"] == 1
+    resplit = planned(split_seed=1)
+    assert (resplit["extract_cohort"], "scan_events" in resplit) == (1, False)

@@ -1,0 +1,131 @@
+"""Scores, intervals, stars and table formats, against scikit-learn and SciPy."""
+
+import csv
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from interpret.glassbox import ExplainableBoostingClassifier
+from scipy.stats import ttest_ind
+from sklearn import metrics
+
+from protodoctor.evaluation.bootstrap import intervals, resample_patients
+from protodoctor.features.scaling import Scaler
+from protodoctor.metrics.ranking import areas
+from protodoctor.models.tabular import ebm
+from protodoctor.papers.protodoctor.tables import stars
+from protodoctor.report.blocks import Section, Table
+from protodoctor.report.pages import write_stamped
+from protodoctor.report.stamp import Stamp
+
+STAMP = Stamp(
+    source="mimic3", title="T", credit="C", credentialed=True, preset="paper", split="hash"
+)
+seeds = st.integers(0, 10_000)
+
+
+@given(seeds)
+def test_areas_with_ties_and_resampling(seed):
+    rng = np.random.default_rng(seed)
+    labels, scores = np.r_[0, 1, rng.integers(0, 2, 40)], rng.integers(0, 12, 42) / 12
+    weights = np.r_[1, 1, rng.integers(0, 3, 40)]
+    y, s = labels.repeat(weights), scores.repeat(weights)
+    precision, recall, _ = metrics.precision_recall_curve(y, s)
+    expected = [
+        metrics.roc_auc_score(y, s),
+        metrics.average_precision_score(y, s),
+        metrics.auc(recall, precision),
+    ]
+    assert [area[0] for area in areas(labels, scores, weights[None]).values()] == pytest.approx(
+        expected
+    )
+
+
+@given(seeds)
+def test_stars_are_welchs(seed):
+    rng = np.random.default_rng(seed)
+    a, b = rng.normal(0, 1, 5), rng.normal(2, 2, 5)
+    p = ttest_ind(a, b, equal_var=False).pvalue
+    assert stars(pl.Series(a), pl.Series(b)) == "*" * sum([p < 0.1, p < 0.05, p < 0.01])
+
+
+def test_a_patients_stays_are_drawn_together():
+    weights = resample_patients(np.array([7, 7, 3, 9, 3]), np.array([0, 1, 0, 1, 0]), 200)
+    assert (weights[:, [0, 2]] == weights[:, [1, 4]]).all()
+    assert weights.std() > 0.5
+
+
+def test_paired_intervals_hold_a_planted_gap_and_none_for_a_twin():
+    rng = np.random.default_rng(0)
+    labels, noise = rng.integers(0, 2, 2000), rng.normal(size=2000)
+    stays = pl.DataFrame({"stay_id": range(2000), "subject_id": range(2000), "label": labels})
+    runs = pl.concat(
+        stays.with_columns(
+            protocol=pl.lit("p"),
+            hours=48,
+            seed=0,
+            model=pl.lit(model),
+            risk=noise + signal * labels,
+        )
+        for model, signal in {"protodoctor": 1, "twin": 1, "blind": 0}.items()
+    )
+    gaps = intervals(runs, 300).filter(metric="auroc", against="protodoctor")
+    twin, blind = gaps.select("low", "high").rows()
+    assert twin == (0, 0)
+    assert -0.3 < blind[0] < 0.5 - 0.7602 < blind[1] < -0.22  # 0.7602 is Phi(1 / sqrt 2)
+
+
+def test_text_stays_text_in_every_format(tmp_path):
+    table = Table(name="t", title="50% & <b>", columns=["a_b"], rows=[["=1+1"], [r"<b>\input{x}|"]])
+    section = Section(title="s", blocks=[table])
+    section.write_tables([tmp_path / f"t.{ending}" for ending in ("csv", "md", "tex")], STAMP)
+    write_stamped(tmp_path / "t.html", "t", STAMP, [section])
+    text = {path.suffix: path.read_text() for path in tmp_path.iterdir()}
+    assert list(csv.reader(text[".csv"].splitlines()))[1] == ["'=1+1", "T", "paper"]
+    assert "<b>" not in text[".html"] + text[".md"] + text[".tex"]
+    assert r"\textbackslash{}input\{x\}" in text[".tex"]
+    assert r"50\% \&" in text[".tex"]
+
+
+def test_small_counts_and_their_complements_are_hidden():
+    assert [STAMP.count(9), STAMP.count(10)] == ["<10", "10"]
+    assert [STAMP.part(deaths, 40)[1] for deaths in (9, 10, 31)] == ["hidden", "25.0%", "hidden"]
+
+
+@given(seeds)
+def test_no_total_gives_a_hidden_count_away(seed):
+    rng = np.random.default_rng(seed)
+    counts = np.where(rng.random((5, 3)) < 0.15, 4, rng.integers(10, 99, (5, 3)))
+    hidden = STAMP.hides(counts)
+    assert hidden[counts < 10].all()
+    for lines in (hidden, hidden.T):
+        assert 1 not in lines.sum(axis=1)
+
+
+def test_a_flow_hides_a_small_drop():
+    assert STAMP.flow([100, 97, 60, 60, 55, 8]) == ["hidden", "97", "hidden", "hidden", "55", "<10"]
+
+
+def test_scaling_fills_gaps_and_leaves_indicators():
+    scaler = Scaler.fit(np.array([[1, 1, np.nan, 5], [3, 0, np.nan, 5]]), np.array([1, 0, 1, 1]))
+    assert scaler.apply(np.array([[4, 1, np.nan, 6], [np.nan, 0, 2, 5]])).tolist() == [
+        [2, 1, 0, 1],
+        [0, 0, 2, 0],
+    ]
+
+
+@pytest.mark.filterwarnings("ignore:Missing values", "ignore:All-NaN")
+def test_a_stored_ebm_scores_as_interpret_does():
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(400, 4)).round(1).astype(np.float32)
+    labels = features[:, 0] ** 2 + features[:, 1] > 1
+    features[::7, 0], features[:, 2], features[:, 3] = np.nan, 1, np.nan
+    model = ExplainableBoostingClassifier(
+        feature_types=["continuous"] * 4, interactions=0, outer_bags=1, max_rounds=100, n_jobs=1
+    )
+    model.fit(features[:300], labels[:300])
+    np.testing.assert_allclose(
+        ebm.logits(ebm.to_arrays(model), features), model.decision_function(features)
+    )

@@ -1,0 +1,139 @@
+"""Each network, against its plain formulation and its published size."""
+
+import plain_networks as plain
+import pytest
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from protodoctor.core.files import read_config, resolve
+from protodoctor.features.grid import channel_columns
+from protodoctor.features.trends import TRENDS
+from protodoctor.models.nn import dropout as noise
+from protodoctor.models.nn import layers as ops
+from protodoctor.models.nn.network import Shape, Stays
+from protodoctor.models.nn.training import Schedule
+from protodoctor.sources.catalog import load_protocol
+
+ENTRIES = {n: e for n, e in read_config("models").items() if ".tabular." not in e["code"]}
+SMALL = Shape([[0, 4], [1, 2, 5], [3, 6]], statics=5, training_stays=70)
+
+
+def build(name, shape=SMALL):
+    torch.manual_seed(0)
+    sizes = {k: v for k, v in ENTRIES[name]["settings"].items() if k not in Schedule.model_fields}
+    sizes.pop("without", None)
+    return resolve(ENTRIES[name]["code"])(shape, **sizes)
+
+
+def stays(count=70, name=""):
+    labels, ids = (torch.arange(count) % 3 == 0).float(), 100 + torch.arange(count)
+    size = (3, len(TRENDS)) if name == "protodoctor-plus" else (7, 7)
+    return Stays(torch.randn(count, *size), torch.randn(count, 5), labels, ids, ids)
+
+
+def loss(network, batch):
+    logits, penalty = network(batch.grid, batch.statics)
+    return binary_cross_entropy_with_logits(logits, batch.labels) + penalty
+
+
+@torch.no_grad()
+def stir(network):
+    """Move every weight, as training would: some start at zero, and others as copies."""
+    for parameter in network.parameters():
+        parameter += 0.1 * torch.randn_like(parameter)
+    return network
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+@pytest.mark.parametrize("count", [1, 37])
+def test_every_parameter_gets_a_gradient(name, count):
+    network = stir(build(name))
+    network.prepare(stays(name=name))
+    loss(network.train(), stays(count, name)).backward()
+    assert [
+        n
+        for n, p in network.named_parameters()
+        if not p.grad.abs().max() > (1e-9 if count > 1 else -1)
+    ] == []
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+def test_a_risk_is_the_same_alone_and_in_any_batch(name):
+    network, batch = stir(build(name)), stays(name=name)
+    network.prepare(batch)
+    loss(network.train(), batch)
+    network.project(batch)
+    together, order = network.logits(batch), torch.randperm(len(batch))
+    alone = torch.cat([network.logits(batch[n : n + 1]) for n in range(0, 70, 9)])
+    torch.testing.assert_close(alone, together[::9], atol=1e-5, rtol=0)
+    torch.testing.assert_close(network.logits(batch[order]), together[order], atol=1e-5, rtol=0)
+    assert together.std() > 1e-4
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+def test_the_gpu_path_gives_the_same_gradients(name, monkeypatch):
+    network, batch, gradients = stir(build(name)), stays(8, name), []
+    for compiled in (True, False):
+        monkeypatch.setattr(ops, "is_compiled", lambda tensor, answer=compiled: answer)
+        torch.manual_seed(1)
+        gradients.append(torch.autograd.grad(loss(network, batch), list(network.parameters())))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+def test_training_makes_no_tensor_on_the_wrong_device(name):
+    network, batch = build(name).to("meta"), stays(8, name)
+    logits, _ = network(batch.grid.to("meta"), batch.statics.to("meta"))
+    assert (logits.device.type, logits.shape) == ("meta", (8,))
+
+
+@pytest.mark.parametrize(
+    ("name", "twin"),
+    [("protodoctor", plain.ProtoDoctor), ("concare", plain.ConCare), ("aicare", plain.AICare)],
+)
+def test_logits_and_penalties_match_the_plain_formulation(name, twin):
+    network, batch = stir(build(name)), stays(37)
+    for module in network.modules():
+        if isinstance(module, noise.Dropout):
+            module.rate = 0
+    ours, theirs = (n(batch.grid, batch.statics) for n in (network, twin(network)))
+    torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-4)
+
+
+# The published sizes, less the biases that a softmax cancels.
+SIZES = {
+    "concare": 320_077 - 76 - 2 * 32,
+    "aicare": 13_713 - 8,
+    "pahnet": 89_607,
+    "lstm": 7_697,
+    "channelwise-lstm": 27_489,
+}
+
+
+@pytest.mark.parametrize("name", SIZES)
+def test_size(name):
+    channels = channel_columns(load_protocol("mimic", "benchmark").description)
+    assert (
+        sum(p.numel() for p in build(name, Shape(channels, 12, 1000)).parameters()) == SIZES[name]
+    )
+
+
+@pytest.mark.parametrize("name", ["protodoctor", "pahnet", "protorynet"])
+def test_projected_prototypes_are_training_stays(name):
+    network, batch = stir(build(name)), stays()
+    network.project(batch)
+    embedded = network.embed(batch[network.prototype_stays() - 100])
+    if name == "protorynet":
+        embedded = torch.nn.functional.normalize(embedded[torch.arange(50), network.hours])
+    torch.testing.assert_close(
+        embedded, network.courses if name == "protodoctor" else network.prototypes
+    )
+    cohorts = network.cohorts
+    torch.testing.assert_close(
+        cohorts.embed(batch.statics[cohorts.stays - 100]), cohorts.prototypes
+    )
+
+
+def test_a_small_cohort_caps_the_prototypes():
+    network = build("protodoctor", Shape(SMALL.channels, 5, training_stays=6))
+    assert network.interaction.shape == (6, 6)

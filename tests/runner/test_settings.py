@@ -1,0 +1,83 @@
+"""Settings, the jobs that they call for, and what reruns a job."""
+
+import pytest
+
+from protodoctor.core.errors import InputError
+from protodoctor.report.stamp import Stamp
+from protodoctor.runner.calls import modules_behind
+from protodoctor.runner.plan import Plan
+from protodoctor.runner.settings import resolve_settings
+
+
+def test_defaults_follow_the_source(tmp_path):
+    plain, real = resolve_settings({}), resolve_settings({"data": str(tmp_path)})
+    assert (plain.source, plain.preset, plain.split) == ("simulated", "quick", "hash")
+    assert (real.source, real.preset, real.split, len(real.seeds)) == (
+        "mimic3",
+        "paper",
+        "official",
+        5,
+    )
+    assert real.out.endswith("results/mimic3")
+
+
+def test_lists_as_people_type_them():
+    settings = resolve_settings({"hours": 24, "seeds": ["3", "3", "1"], "models": "lr, ebm"})
+    assert (settings.hours, settings.seeds, settings.models) == ([24], [3, 1], ["lr", "ebm"])
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"epoch": 3}, "Did you mean 'epochs'"),
+        ({"source": "mimic-3"}, "Did you mean 'mimic3'"),
+        ({"models": ["xgbost"]}, "Did you mean 'xgboost'"),
+        ({"device": "CUDA"}, "Did you mean 'cuda'"),
+        ({"simulation": {"patient": 5}}, "Did you mean 'patients'"),
+        ({"tuning": {"lstm": {"batchsize": 5}}}, "Did you mean 'batch_size'"),
+        ({"tuning": {"lstm": {"batch_size": "many"}}}, "batch_size"),
+        ({"source": "physionet2012", "protocols": "benchmark"}, "Valid: corrected"),
+        ({"source": "physionet2012", "hours": 72}, "covers 48 hours"),
+        ({"study": {"selection": {"kep": 5}}}, "Did you mean 'keep'"),
+        ({"tuning": {"lr": {"reads": "all"}}}, "'summaries' or 'trends'"),
+        ({"source": "mimic4"}, "needs data=FOLDER"),
+        ({"data": "/no/such/folder"}, "is not a folder"),
+        ({"data": ""}, "data is empty"),
+        ({"hours": [10**9]}, "hours cannot be"),
+        ({"epochs": 0, "seed": 1}, "2 problems"),
+    ],
+)
+def test_refusals(given, message):
+    with pytest.raises(InputError, match=message):
+        resolve_settings(given)
+
+
+def test_the_papers_networks_run_under_benchmark_where_there_is_one():
+    def corrected(source):
+        runs = Plan(resolve_settings({"source": source})).runs
+        return {run.model for run in runs if run.protocol == "corrected"}
+
+    assert corrected("simulated") == {
+        "protodoctor",
+        "protodoctor-plus",
+        "protodoctor-no-ethnicity",
+        "lr",
+        "xgboost",
+        "ebm",
+    }
+    assert "protodoctor-no-ethnicity" not in corrected("physionet2012")
+    assert {"concare", "protodoctor-dp"} < corrected("physionet2012")
+
+
+def test_a_changed_budget_is_stamped_and_retrains_no_other_model():
+    given = {"tuning": {"lstm": {"batch_size": 4}}}
+    plain, changed = (Plan(resolve_settings(own), own) for own in ({}, given))
+    assert "quick, with changed tuning" in Stamp(**changed.stamp).origin
+    assert changed.training_call("lr", "0") == plain.training_call("lr", "0")
+
+
+def test_a_job_depends_on_the_code_that_it_runs_and_on_no_figure():
+    training = modules_behind("models.nn.job") | modules_behind("models.sequence.concare")
+    assert {"models.nn._kernels.recurrent_kernels", "features.scaling"} < training
+    assert not [name for name in training if name.startswith(("explain", "models.tabular"))]
+    assert "models.sequence.aicare" not in training
