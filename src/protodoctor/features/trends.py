@@ -1,4 +1,4 @@
-"""Levels, changes and recency of each variable, read off the hourly grid."""
+"""Levels, changes and recency of each variable, at the end of a window or at any hour."""
 
 import numpy as np
 
@@ -13,43 +13,45 @@ TRENDS = (
     *("level in half 2 less half 1", "hours measured in half 1", "hours measured in half 2"),
     "hours since measured",
 )
+# A model that speaks every hour also reads what has just happened.
+RECENT_TRENDS = (
+    "hours measured in the last 6",
+    *("level in the last 6 hours", "lowest in the last 6 hours", "highest in the last 6 hours"),
+    *("change in 6 hours", "change in 12 hours"),
+    *("last less the one before", "hours between the last two"),
+)
+HOURLY_TRENDS = TRENDS + RECENT_TRENDS
+MEMORY_HOURS = 48  # the longest window of an hourly prediction
 
 
 def trends(grid: np.ndarray, schema: Schema) -> np.ndarray:
-    """Return float32 (stay, variable, trend), NaN where nothing had been measured yet."""
-    table = np.empty((len(grid), len(schema.variables), len(TRENDS)), np.float32)
+    """Return float32 (stay, variable, trend) at the window's last hour.
+
+    A variable that had not been measured yet has NaN for all but its counts.
+    """
+    from protodoctor.features.trend_kernel import fill  # only trends wait for numba
+
+    hours, variables = grid.shape[1], len(schema.variables)
+    table = np.empty((len(grid), variables, len(TRENDS)), np.float32)
     for start in range(0, len(grid), STAYS_AT_A_TIME):
         own = slice(start, start + STAYS_AT_A_TIME)
-        values, measured = clinical_values(grid[own].transpose(1, 0, 2), schema)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            table[own] = _trends(values.copy(), measured.copy())
+        values, measured = clinical_values(grid[own], schema)
+        charted = np.where(measured, values, np.nan).reshape(-1, variables)
+        starts = np.arange(0, len(charted), hours)
+        fill(charted, starts, np.full_like(starts, hours), hours, table[own])
     return table
 
 
-def _trends(values: np.ndarray, measured: np.ndarray) -> np.ndarray:
-    """Take (hour, stay, variable)."""
-    hours, known = len(values), np.logical_or.accumulate(measured)
-    level = np.where(known, values, np.nan)
-    first = np.take_along_axis(level, measured.argmax(axis=0)[None], axis=0)[0]
-    # Sums run from the first value, so that a constant series has exactly no change or spread.
-    change = np.where(known, values - first, 0)
+def hourly_trends(charted: np.ndarray, starts: np.ndarray, hours: np.ndarray) -> np.ndarray:
+    """Return float32 (sample, variable, hourly trend), each from its stay's first `hours` alone.
 
-    def mean(of: np.ndarray, where: np.ndarray) -> np.ndarray:
-        return np.asarray((of * where).sum(axis=0) / where.sum(axis=0, dtype=np.float32))
+    `charted` is float32 (hour, variable) with NaN for no measurement, one stay after another, and
+    `starts` is the row at which each sample's stay begins. The window is the stay so far, or its
+    last MEMORY_HOURS with the level that was carried into them.
+    """
+    from protodoctor.features.trend_kernel import fill
 
-    def between(start: int, stop: int) -> np.ndarray:
-        own = slice(start, max(stop, start + 1))
-        return mean(change[own], known[own])
-
-    cuts, shift = [n * hours // 4 for n in range(5)], mean(change, measured)
-    columns = [
-        *(level[-1], first, first + shift, np.fmin.reduce(level), np.fmax.reduce(level)),
-        *(np.sqrt(mean(np.square(change - shift), measured)), level[-1] - first),
-        *(first + between(cuts[n], cuts[n + 1]) for n in range(4)),
-        *(np.fmin.reduce(level[cuts[3] :]), np.fmax.reduce(level[cuts[3] :])),
-        first + between(hours - max(1, hours // 12), hours),
-        between(cuts[2], hours) - between(0, cuts[2]),
-        *(measured[: cuts[2]].sum(axis=0), measured[cuts[2] :].sum(axis=0)),
-        np.where(known[-1], measured[::-1].argmax(axis=0), np.nan),
-    ]
-    return np.stack(columns, axis=-1)
+    table = np.empty((len(starts), charted.shape[1], len(HOURLY_TRENDS)), np.float32)
+    if len(table):
+        fill(charted, starts.astype(np.int64), hours.astype(np.int64), MEMORY_HOURS, table)
+    return table
