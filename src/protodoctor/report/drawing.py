@@ -14,7 +14,7 @@ from protodoctor.core.schema import Schema, Static, Variable
 from protodoctor.report.blocks import Picture
 
 PATIENT, PROTOTYPE, RAISES, LOWERS, GREY = "#0b2545", "#e69f00", "#c8401e", "#0072b2", "#6b7280"
-ORGANS = ("circulatory", "respiratory", "neurological")
+ORGANS = ("circulation", "breathing", "brain")
 STYLE = {
     "font.size": 8.5,
     "axes.titlesize": 8.5,
@@ -77,7 +77,7 @@ def mark_normal_limits(axes: Axes, variable: Variable, hours: int) -> None:
     axes.set_xlim(0, hours + 0.5)
     axes.set_xticks(np.linspace(0, hours, 5))
     low, high = variable.limits
-    if high - low <= 12 and variable.organ == "neurological":  # a score: show its whole scale
+    if high - low <= 12 and variable.organ == "brain":  # a score: show its whole scale
         axes.set_ylim(low - 0.08 * (high - low), high + 0.08 * (high - low))
         axes.set_yticks(np.arange(low, high + 1, 3 if high > 6 else 1))
     else:

@@ -84,9 +84,10 @@ def load_protocol(file: str, name: str) -> Protocol:
     for entry in content["variables"]:
         keys = {k: v for k, v in entry.items() if k not in protocols} | entry.get(name, {})
         keys["items"] = keys.get("items", []) + keys.pop("add_items", [])
-        keys["words"] = keys.get("words", {}) | keys.pop("add_words", {})
+        if "add_words" in keys:
+            keys["words"] = keys["words"] | keys.pop("add_words")
         readings.append(Reading(**{k: keys.pop(k) for k in Reading.model_fields if k in keys}))
-        variables.append(Variable(**keys))
+        variables.append(Variable.of(**keys))
     schema = Schema(
         variables=variables,
         statics=load_statics(file),
@@ -103,4 +104,4 @@ def load_items(source: str) -> list[int]:
 
 
 def load_statics(file: str) -> list[Static]:
-    return [Static(**entry) for entry in read_config(f"variables/{file}")["statics"]]
+    return [Static.of(**entry) for entry in read_config(f"variables/{file}")["statics"]]

@@ -65,10 +65,9 @@ def _keep_greatest(frame: pl.DataFrame, rank: str) -> pl.DataFrame:
 
 def _add_sums(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     """Where all parts of a total are charted at one time, their sum replaces the total."""
-    names = {variable.code: variable.name for variable in schema.variables}
-    for total in (variable for variable in schema.variables if variable.sum_of):
+    for total in filter(schema.parts, schema.variables):
         sums = (
-            frame.filter(pl.col("variable").is_in([names[code] for code in total.sum_of]))
+            frame.filter(pl.col("variable").is_in([part.name for part in schema.parts(total)]))
             .group_by("stay_id", "hours")
             .agg(pl.col("value").sum(), parts=pl.len())
             .filter(parts=len(total.sum_of))
