@@ -13,12 +13,10 @@ from tempfile import TemporaryDirectory
 import plain_networks as plain
 import torch
 from extraction import measure, snakemake
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from protodoctor.api import load_model
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.grid import channel_columns
-from protodoctor.models.nn.adam import Adam
 from protodoctor.models.nn.network import Shape, Stays
 from protodoctor.models.nn.training import step, tune_process
 from protodoctor.models.prototype.protodoctor import ProtoDoctor
@@ -45,23 +43,19 @@ def race(work, ours, theirs, rounds):
     for _ in range(rounds):
         for function, seconds in times.items():
             function()  # warms the caches that the other has just used
-            started = time.perf_counter()
+            started = time.process_time()
             function()
-            seconds.append(time.perf_counter() - started)
+            seconds.append(time.process_time() - started)
     fast, slow = (1000 * statistics.median(seconds) for seconds in times.values())
     print(f"| {work} | {slow:.1f} ms | {fast:.1f} ms | {slow / fast:.1f}x |", flush=True)
 
 
-def plain_step(network, optimiser, batch):
-    logits, penalty = network(batch.grid, batch.statics)
-    optimiser.zero_grad()
-    (binary_cross_entropy_with_logits(logits, batch.labels) + penalty).backward()
-    optimiser.step()
-
-
 def race_steps(work, ours, theirs, batch, rounds):
-    fast, slow = Adam(ours, 1e-3), torch.optim.Adam(theirs.parameters())
-    race(work, lambda: step(ours, fast, batch), lambda: plain_step(theirs, slow, batch), rounds)
+    fast, slow = (
+        torch.optim.Adam(ours.parameters(), fused=True),
+        torch.optim.Adam(theirs.parameters()),
+    )
+    race(work, lambda: step(ours, fast, batch), lambda: step(theirs, slow, batch), rounds)
 
 
 def race_encoders(work, ours, theirs, grid):
@@ -88,7 +82,7 @@ def race_epochs(out):
 
     def epoch():
         for batch in batches:
-            plain_step(theirs, optimiser, batch)
+            step(theirs, optimiser, batch)
         with torch.no_grad():
             theirs.eval()(validation.grid, validation.statics)
         theirs.train()

@@ -1,8 +1,10 @@
-"""The plain formulation: one torch.nn layer per channel, eager, with the batch axis first.
+"""The plain formulation: one torch.nn layer per channel, eager.
 
 Each network copies its weights from one of ours. The benchmarks time these, and the tests
 take them as an independent answer.
 """
+
+from itertools import pairwise
 
 import torch
 from torch import nn
@@ -43,7 +45,8 @@ def layer_weights(ours, channel):
 def per_channel(ours):
     directions, _, units, _ = ours.state_weight.shape
     layers = nn.ModuleList()
-    for channel, width in enumerate(ours.starts.diff().tolist()):
+    for channel, (start, stop) in enumerate(pairwise(ours.starts)):
+        width = stop - start
         layer = LAYERS[ours.cell](width, units, batch_first=True, bidirectional=directions == 2)
         layer.load_state_dict(layer_weights(ours, channel))
         layers.append(layer)

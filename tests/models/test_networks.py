@@ -1,5 +1,8 @@
 """Each network, against its plain formulation and its published size."""
 
+import subprocess
+import sys
+
 import plain_networks as plain
 import pytest
 import torch
@@ -8,8 +11,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from protodoctor.core.files import read_config, resolve
 from protodoctor.features.grid import channel_columns
 from protodoctor.features.trends import TRENDS
-from protodoctor.models.nn import dropout as noise
-from protodoctor.models.nn import layers as ops
+from protodoctor.models.nn import layers
+from protodoctor.models.nn.dropout import Dropout
 from protodoctor.models.nn.network import Shape, Stays
 from protodoctor.models.nn.training import Schedule
 from protodoctor.sources.catalog import load_protocol
@@ -44,17 +47,21 @@ def stir(network):
     return network
 
 
+def without_dropout(network):
+    for module in network.modules():
+        if isinstance(module, Dropout):
+            module.rate = 0
+    return network
+
+
 @pytest.mark.parametrize("name", ENTRIES)
 @pytest.mark.parametrize("count", [1, 37])
 def test_every_parameter_gets_a_gradient(name, count):
     network = stir(build(name))
     network.prepare(stays(name=name))
     loss(network.train(), stays(count, name)).backward()
-    assert [
-        n
-        for n, p in network.named_parameters()
-        if not p.grad.abs().max() > (1e-9 if count > 1 else -1)
-    ] == []
+    largest = {name: p.grad.abs().max() for name, p in network.named_parameters()}
+    assert [name for name, size in largest.items() if not 1e-9 < size < torch.inf] == []
 
 
 @pytest.mark.parametrize("name", ENTRIES)
@@ -70,21 +77,47 @@ def test_a_risk_is_the_same_alone_and_in_any_batch(name):
     assert together.std() > 1e-4
 
 
+def no_kernels():
+    raise AssertionError("a kernel ran")
+
+
 @pytest.mark.parametrize("name", ENTRIES)
 def test_the_gpu_path_gives_the_same_gradients(name, monkeypatch):
-    network, batch, gradients = stir(build(name)), stays(8, name), []
-    for compiled in (True, False):
-        monkeypatch.setattr(ops, "is_compiled", lambda tensor, answer=compiled: answer)
+    network, batch = stir(build(name)), stays(19, name)
+
+    def gradients():
         torch.manual_seed(1)
-        gradients.append(torch.autograd.grad(loss(network, batch), list(network.parameters())))
-    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+        return torch.autograd.grad(loss(network, batch), list(network.parameters()))
+
+    compiled = gradients()
+    monkeypatch.setattr(layers, "_has_kernels", lambda tensor: False)
+    monkeypatch.setattr(layers, "_kernels", no_kernels)
+    torch.testing.assert_close(gradients(), compiled, atol=1e-4, rtol=1e-3)
+
+
+def test_concare_gives_the_same_for_a_whole_batch_as_for_its_pieces(monkeypatch):
+    network, batch = without_dropout(stir(build("concare"))), stays(37)
+    in_pieces = network(batch.grid, batch.statics)
+    monkeypatch.setattr("protodoctor.models.sequence.concare.split_for_cache", lambda x: [x])
+    torch.testing.assert_close(network(batch.grid, batch.statics), in_pieces)
 
 
 @pytest.mark.parametrize("name", ENTRIES)
-def test_training_makes_no_tensor_on_the_wrong_device(name):
-    network, batch = build(name).to("meta"), stays(8, name)
-    logits, _ = network(batch.grid.to("meta"), batch.statics.to("meta"))
-    assert (logits.device.type, logits.shape) == ("meta", (8,))
+def test_no_tensor_is_made_on_the_wrong_device(name):
+    network, batch = build(name).to("meta"), stays(19, name)
+    batch = Stays(*(tensor.to("meta") for tensor in vars(batch).values()))
+    loss(network, batch).backward()
+    assert {parameter.grad.device.type for parameter in network.parameters()} == {"meta"}
+
+
+def test_a_network_imports_the_kernels_only_when_it_runs_on_a_cpu():
+    program = """
+import sys
+from protodoctor.models.prototype import pahnet, protodoctor, protorynet
+from protodoctor.models.sequence import aicare, concare, lstm
+print([name for name in sys.modules if name.startswith("protodoctor.models.nn._kernels")])
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
 
 
 @pytest.mark.parametrize(
@@ -92,10 +125,7 @@ def test_training_makes_no_tensor_on_the_wrong_device(name):
     [("protodoctor", plain.ProtoDoctor), ("concare", plain.ConCare), ("aicare", plain.AICare)],
 )
 def test_logits_and_penalties_match_the_plain_formulation(name, twin):
-    network, batch = stir(build(name)), stays(37)
-    for module in network.modules():
-        if isinstance(module, noise.Dropout):
-            module.rate = 0
+    network, batch = without_dropout(stir(build(name))), stays(37)
     ours, theirs = (n(batch.grid, batch.statics) for n in (network, twin(network)))
     torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-4)
 
@@ -132,6 +162,13 @@ def test_projected_prototypes_are_training_stays(name):
     torch.testing.assert_close(
         cohorts.embed(batch.statics[cohorts.stays - 100]), cohorts.prototypes
     )
+
+
+@pytest.mark.parametrize("name", ["protodoctor", "concare", "protorynet", "channelwise-lstm"])
+def test_a_window_of_one_hour_trains(name):
+    network, batch = build(name), stays()
+    logits, penalty = network(batch.grid[:, :1], batch.statics)
+    assert (logits + penalty).isfinite().all()
 
 
 def test_a_small_cohort_caps_the_prototypes():

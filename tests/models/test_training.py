@@ -1,16 +1,14 @@
-"""The training loop, its optimiser and the refit."""
-
-import copy
+"""The training loop and the refit."""
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
 from sklearn.linear_model import LogisticRegression
-from test_networks import build, loss, stays
+from test_networks import build, stays
 
 from protodoctor.core.errors import InputError
-from protodoctor.models.nn.adam import Adam
+from protodoctor.metrics.ranking import auroc
 from protodoctor.models.nn.checkpoint import Checkpoint
 from protodoctor.models.nn.training import Schedule, fit, seed_epoch
 from protodoctor.models.prototype import refit
@@ -73,16 +71,22 @@ def test_a_nan_loss_stops_the_run(tmp_path, name):
         train(tmp_path / "c", name, spoil=True)
 
 
-def test_adam_is_pytorchs():
-    ours, batch = build("aicare").eval(), stays()
-    theirs = copy.deepcopy(ours)
-    own, reference = Adam(ours, 1e-3), torch.optim.Adam(theirs.parameters(), 1e-3)
-    for _ in range(3):
-        own.descend(loss(ours, batch))
-        reference.zero_grad()
-        loss(theirs, batch).backward()
-        reference.step()
-    torch.testing.assert_close(ours.state_dict(), theirs.state_dict(), atol=1e-5, rtol=0)
+NETWORKS = ["protodoctor", "concare", "aicare", "protorynet", "pahnet", "lstm", "channelwise-lstm"]
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_a_planted_signal_is_learnt_and_shuffled_labels_give_chance(tmp_path, name, shuffled):
+    network, everyone = build(name), stays(800)
+    everyone.grid[:, :, :4] += 1.5 * everyone.labels[:, None, None]
+    if shuffled:
+        everyone.labels.copy_(everyone.labels[torch.randperm(800)])
+    training, validation, test = everyone[:150], everyone[150:200], everyone[200:]
+    schedule = Schedule(epochs=3, patience=None, monitor="loss", batch_size=32, learning_rate=0.01)
+    fit(network, training, validation, schedule, 0, Checkpoint(tmp_path / "checkpoint", "key"))
+    network.project(training)
+    area = auroc(test.labels.numpy(), network.logits(test).numpy())
+    assert area == pytest.approx(0.5, abs=0.08) if shuffled else area > 0.9
 
 
 def test_refit_recovers_a_planted_interaction_as_scikit_learn_does():

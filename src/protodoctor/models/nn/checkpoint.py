@@ -2,14 +2,14 @@
 
 import json
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
-
-from protodoctor.models.nn.adam import Adam
+from torch.optim import Optimizer
 
 
 @dataclass
@@ -34,19 +34,21 @@ class Checkpoint:
     path: Path
     key: str
 
-    def save(self, network: nn.Module, optimiser: Adam, progress: Progress) -> None:
-        groups = {
-            "now": network.state_dict(),
-            "best": progress.best_weights,
-            "adam": optimiser.state(),
+    def save(self, network: nn.Module, optimiser: Optimizer, progress: Progress) -> None:
+        # The optimiser's groups are named by the numbers of their parameters.
+        groups = {"now": network.state_dict(), "best": progress.best_weights}
+        groups |= optimiser.state_dict()["state"]
+        tensors = {
+            f"{group}/{name}": tensor.cpu().contiguous().clone()  # tied weights are saved twice
+            for group, members in groups.items()
+            for name, tensor in members.items()
         }
-        tensors = {f"{g}/{k}": v.cpu() for g, group in groups.items() for k, v in group.items()}
         numbers = {k: v for k, v in vars(progress).items() if k != "best_weights"}
         partial = self.path.with_suffix(".partial")
         partial.write_bytes(save(tensors, {"key": self.key, "progress": json.dumps(numbers)}))
         partial.replace(self.path)
 
-    def restore(self, network: nn.Module, optimiser: Adam) -> Progress:
+    def restore(self, network: nn.Module, optimiser: Optimizer) -> Progress:
         """Load the saved state. A file that is absent, damaged or another run's starts afresh."""
         try:
             with safe_open(self.path, "pt") as file:
@@ -55,9 +57,12 @@ class Checkpoint:
             return Progress()
         if notes["key"] != self.key:
             return Progress()
-        tensors = load_file(self.path)
-        for group, targets in (("now", network.state_dict()), ("adam", optimiser.state())):
-            for name, target in targets.items():
-                target.copy_(tensors[f"{group}/{name}"])
-        best = {name: tensors[f"best/{name}"].clone() for name in network.state_dict()}
+        groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+        for path, tensor in load_file(self.path).items():
+            group, name = path.split("/", 1)
+            groups[group][name] = tensor.clone()  # the next epoch replaces the file
+        network.load_state_dict(groups.pop("now"))
+        best = groups.pop("best")
+        state = {int(number): tensors for number, tensors in groups.items()}
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
         return Progress(**json.loads(notes["progress"]), best_weights=best)

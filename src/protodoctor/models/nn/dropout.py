@@ -1,12 +1,17 @@
 """Random starting weights and dropout."""
 
+import math
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
+# A CPU works on as many stays at once as one of its vector registers holds floats.
+STAYS_AT_ONCE = 16 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 8
+
 
 def uniform(bound: float, *shape: int) -> nn.Parameter:
+    """Return weights drawn evenly from -bound to bound."""
     return nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
 
 
@@ -15,13 +20,25 @@ def dropout_mask(shape: Sequence[int], rate: float, like: Tensor) -> Tensor:
 
     One random byte decides an entry, which is several times faster than torch's own dropout.
     """
-    size, dropped = torch.Size(shape).numel(), round(256 * rate)
+    size, dropped = math.prod(shape), round(256 * rate)
     words = torch.empty((size + 7) // 8, dtype=torch.int64, device=like.device)
     octets = words.random_(-(2**63), None).view(torch.uint8)[:size].view(*shape)
     return octets.ge_(dropped).to(like.dtype).mul_(256 / (256 - dropped))
 
 
+def sequence_mask(shape: Sequence[int], rate: float, like: Tensor) -> Tensor:
+    """Return a dropout mask of (stay, ...), whose draws are dealt to a few stays in turn.
+
+    The order of the draws is part of what a seed means: another order trains other weights.
+    """
+    stays, groups = shape[0], math.ceil(shape[0] / STAYS_AT_ONCE)
+    dealt = dropout_mask((groups, math.prod(shape[1:]), STAYS_AT_ONCE), rate, like)
+    return dealt.mT.reshape(-1, *shape[1:])[:stays]
+
+
 class Dropout(nn.Module):
+    """Dropout for (stay, feature), or for sequences of (stay, ..., feature)."""
+
     def __init__(self, rate: float) -> None:
         super().__init__()
         self.rate = rate
@@ -31,9 +48,8 @@ class Dropout(nn.Module):
         """The rate in force: zero outside training."""
         return self.rate if self.training else 0
 
-    def forward(self, x: Tensor, onto: Tensor | None = None) -> Tensor:
-        """Drop entries of x and, for a skip connection, add the result `onto` another tensor."""
+    def forward(self, x: Tensor) -> Tensor:
         if not self.training:
-            return x if onto is None else onto + x
-        mask = dropout_mask(x.shape, self.rate, x)
-        return x * mask if onto is None else torch.addcmul(onto, x, mask)
+            return x
+        draw = sequence_mask if x.ndim > 2 else dropout_mask
+        return x * draw(x.shape, self.rate, x)

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from protodoctor.models.nn._kernels.layout import to_lanes
-
 SCORING_BATCH = 64
 
 
@@ -26,9 +24,8 @@ class Shape:
         return sum(self.widths)
 
     def by_variable(self, grid: Tensor) -> Tensor:
-        """Return (block, hour, column, lane) with each variable's columns side by side."""
-        order = torch.tensor([c for columns in self.channels for c in columns], device=grid.device)
-        return to_lanes(grid).index_select(2, order)
+        """Return (stay, hour, column) with each variable's columns side by side."""
+        return grid[:, :, [column for columns in self.channels for column in columns]]
 
 
 @dataclass(frozen=True)

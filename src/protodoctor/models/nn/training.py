@@ -10,14 +10,16 @@ import torch
 from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.optim import Adam, Optimizer
 
 from protodoctor.core.errors import InputError
 from protodoctor.core.progress import log
 from protodoctor.core.schema import Record
 from protodoctor.metrics.ranking import auroc
-from protodoctor.models.nn.adam import Adam
 from protodoctor.models.nn.checkpoint import Checkpoint, Progress
 from protodoctor.models.nn.network import Network, Stays
+
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # options of glibc's malloc, as malloc.h numbers them
 
 
 class Schedule(Record):
@@ -33,10 +35,9 @@ def tune_process() -> None:
     torch.set_flush_denormal(True)  # fading gradients would otherwise slow many processors
     if platform.libc_ver()[0] == "glibc":
         # Keep freed tensors' memory. Mapping it afresh at every step costs a third of the time.
-        trim_threshold, mmap_limit = -1, -4
         libc = ctypes.CDLL(None)
-        libc.mallopt(trim_threshold, 2**31 - 1)
-        libc.mallopt(mmap_limit, 0)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+        libc.mallopt(M_MMAP_MAX, 0)
 
 
 def seed_epoch(seed: int, epoch: int) -> None:
@@ -44,10 +45,13 @@ def seed_epoch(seed: int, epoch: int) -> None:
     torch.manual_seed(int(np.random.SeedSequence([seed, epoch]).generate_state(1)[0]))
 
 
-def step(network: Network, optimiser: Adam, batch: Stays) -> Tensor:
+def step(network: Network, optimiser: Optimizer, batch: Stays) -> Tensor:
+    """Take one step down the loss: the mean cross-entropy plus the network's own penalty."""
     logits, penalty = network(batch.grid, batch.statics)
     loss = binary_cross_entropy_with_logits(logits, batch.labels) + penalty
-    optimiser.descend(loss)
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()
     return loss.detach()
 
 
@@ -60,7 +64,7 @@ def fit(
     checkpoint: Checkpoint,
 ) -> Progress:
     """Train from the checkpoint, if there is one, and leave the best epoch's weights in place."""
-    optimiser = Adam(network, schedule.learning_rate)
+    optimiser = Adam(network.parameters(), schedule.learning_rate, fused=True)
     progress = checkpoint.restore(network, optimiser)
     if progress.epoch:
         log.info(f"resuming after epoch {progress.epoch}")

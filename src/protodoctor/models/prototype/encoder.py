@@ -25,16 +25,16 @@ class Encoder(nn.Module):
         self.dropout = Dropout(0.5)
 
     def recur(self, grid: Tensor) -> Tensor:
-        """Return the variables' states side by side: (block, hour, width, lane)."""
-        first = self.first(self.shape.by_variable(grid)).flatten(2, 3)
-        return first + self.second(first).flatten(2, 3)
+        """Return the variables' states side by side: (stay, hour, width)."""
+        first = self.first(self.shape.by_variable(grid))
+        return first + self.second(first)
 
     def forward(self, grid: Tensor, last_only: bool = False) -> Tensor:
-        """Return (block, hour, width, lane), for every hour or for the last alone."""
-        joined = self.recur(grid).unsqueeze(1)
-        query, key = self.hour_maps(joined).chunk(2, dim=3)
-        query, asking = (query[:, :, -1:], joined[:, :, -1:]) if last_only else (query, joined)
-        mixed = attend(query, key, joined, KEY**-0.5)
-        tokens = self.dropout(mixed, onto=asking).squeeze(1).unflatten(2, (-1, TOKEN))
-        mixed = attend(self.variable_query(tokens), tokens, tokens, TOKEN**-0.5)
-        return self.dropout(mixed, onto=tokens).flatten(2, 3)
+        """Return (stay, hour, width), for every hour or for the last alone."""
+        states = self.recur(grid)
+        query, key = self.hour_maps(states).chunk(2, dim=2)  # stay, hour, KEY
+        h, query = (states[:, -1:], query[:, -1:]) if last_only else (states, query)
+        h = h + self.dropout(attend(query, key, states, KEY**-0.5))
+        h = h.unflatten(2, (-1, TOKEN))  # stay, hour, variable, TOKEN
+        h = h + self.dropout(attend(self.variable_query(h), h, h, TOKEN**-0.5))
+        return h.flatten(2)

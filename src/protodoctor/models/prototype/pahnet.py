@@ -3,11 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from protodoctor.models.nn._kernels.layout import from_lanes, to_lanes
 from protodoctor.models.nn.dropout import uniform
-from protodoctor.models.nn.layers import ChannelwiseRecurrent, Linear, attend
+from protodoctor.models.nn.layers import ChannelwiseRecurrent, Linear
 from protodoctor.models.nn.network import Network, Shape, Stays
-from protodoctor.models.prototype.baseline_head import refit_output
 from protodoctor.models.prototype.prototypes import (
     Cohorts,
     crowding,
@@ -23,8 +21,8 @@ PROJECT_EVERY = 4  # epochs
 class PahNet(Network):
     """The logit is a weighted sum of a stay's likeness to whole prototype stays."""
 
-    stays: Tensor
-    scale: Tensor
+    stays: Tensor  # the id of the training stay that each prototype is
+    scale: Tensor  # of squared distances
 
     def __init__(self, shape: Shape, prototypes: int, cohorts: int) -> None:
         super().__init__()
@@ -39,10 +37,10 @@ class PahNet(Network):
         self.register_buffer("scale", torch.ones(()))
 
     def encode(self, grid: Tensor) -> Tensor:
-        states = self.recurrent(to_lanes(grid)).transpose(1, 2)  # block, 1, hour, width, lane
-        query = self.hour_query.expand(len(states), 1, 1, -1, states.shape[-1])
-        pooled = attend(query, self.hour_key(states).tanh(), states)
-        return from_lanes(pooled.flatten(1, 3), len(grid))
+        """Average the LSTM's states over the hours, by attention: (stay, width)."""
+        h = self.recurrent(grid)  # stay, hour, width
+        shares = (self.hour_key(h).tanh() @ self.hour_query).softmax(dim=1)  # stay, hour, 1
+        return (shares.mT @ h).squeeze(1)
 
     def embed(self, stays: Stays) -> Tensor:
         return self.scan(stays, lambda batch: self.encode(batch.grid))
@@ -52,7 +50,7 @@ class PahNet(Network):
         return (-squared_distances(self.embed(stays), self.prototypes) / self.scale).exp()
 
     def forward(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, Tensor | float]:
-        distances = squared_distances(self.encode(grid), self.prototypes)
+        distances = squared_distances(self.encode(grid), self.prototypes)  # stay, prototype
         logits = self.output((-distances / self.scale).exp()).squeeze(1)
         logits = logits + self.cohorts(statics) @ self.cohorts.weight
         if not self.training:
@@ -68,8 +66,8 @@ class PahNet(Network):
     @torch.no_grad()
     def prepare(self, training: Stays) -> None:
         """Start from stays of both outcomes in equal shares, at the scale of their distances."""
-        died = training.labels.mean()
-        chances = torch.where(training.labels > 0, 1 - died, died)
+        prevalence = training.labels.mean()
+        chances = torch.where(training.labels > 0, 1 - prevalence, prevalence)
         embedded = self.embed(training)
         self.prototypes.copy_(embedded[torch.multinomial(chances, len(self.prototypes))])
         self.scale.copy_(squared_distances(embedded, self.prototypes).median().clamp_min(1e-6))
@@ -81,7 +79,7 @@ class PahNet(Network):
     def project(self, training: Stays) -> None:
         self._project_courses(training)
         self.cohorts.project(training)
-        refit_output(self.output, self.likeness(training), self.cohorts, training)
+        self.cohorts.refit_with(self.output, self.likeness(training), training)
 
     @torch.no_grad()
     def _project_courses(self, training: Stays) -> None:

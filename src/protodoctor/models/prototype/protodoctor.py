@@ -1,10 +1,15 @@
-"""ProtoDoctor: the risks of the courses that a stay resembles, adjusted for its cohort."""
+"""ProtoDoctor: the risks of the courses that a stay resembles, adjusted for its cohort.
+
+h_t    = encoder(grid)                             each hour's encoding
+s_t[k] = sigmoid(5 cos(h_t, p_k))                  its likeness to course k
+c      = the nearest cohort prototype, one-hot
+logit  = (W_course + dW c) . s_T + W_cohort . c    where T is the last hour
+"""
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, one_hot
 
-from protodoctor.models.nn._kernels.layout import from_lanes
 from protodoctor.models.nn.dropout import uniform
 from protodoctor.models.nn.layers import ChannelwiseRecurrent
 from protodoctor.models.nn.network import Shape, Stays
@@ -12,12 +17,11 @@ from protodoctor.models.prototype.courses import CourseNetwork
 from protodoctor.models.prototype.encoder import Encoder
 from protodoctor.models.prototype.prototypes import (
     DIVERSITY_WEIGHT,
-    SHARPNESS,
     Cohorts,
     cosines,
     crowding,
-    hourly_cosines,
     new_prototypes,
+    similarity,
 )
 from protodoctor.models.prototype.refit import refit
 
@@ -47,43 +51,40 @@ class ProtoDoctor(CourseNetwork):
             ChannelwiseRecurrent("lstm", [courses], courses) if prognostication else None
         )
 
-    def states(self, grid: Tensor, last_only: bool) -> Tensor:
-        """Return each hour's likeness to each course: (block, hour, course, lane)."""
-        return (SHARPNESS * hourly_cosines(self.encoder(grid, last_only), self.courses)).sigmoid()
+    def forward(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, Tensor | float]:
+        forecasts = self.training and self.forecast is not None  # nothing else reads earlier hours
+        h = self.encoder(grid, last_only=not forecasts)  # stay, hour, width
+        s = similarity(h, self.courses)  # stay, hour, course
+        c = self.cohorts(statics)  # stay, cohort
+        logits = self.weigh(s[:, -1], c)
+        return logits, self.penalty(s) if self.training else 0.0
+
+    def penalty(self, s: Tensor) -> Tensor:
+        """Return the terms of the loss beside the cross-entropy, for (stay, hour, course)."""
+        diversity = DIVERSITY_WEIGHT * crowding(self.courses) + self.cohorts.penalty()  # L_d
+        ideal = s.new_zeros(len(self.courses))
+        ideal[-max(1, round(ACTIVE_SHARE * len(ideal))) :] = 1
+        # L_s is the mean over courses: the paper's sum gives every stay the same state.
+        sparsity = SPARSITY_WEIGHT * (s[:, -1].sort(dim=1).values - ideal).square().mean()
+        total = diversity + sparsity + INTERACTION_WEIGHT * self.interaction.abs().sum()
+        if self.forecast is None or s.shape[1] == 1:
+            return total
+        missed = self.forecast(s[:, :-1]) - s[:, 1:]  # L_p: each state from the earlier ones
+        return total + FORECAST_WEIGHT * missed.square().sum(dim=2).mean()
+
+    def embed(self, stays: Stays) -> Tensor:
+        """Return the last hour's encoding, which is what a projected course is: (stay, width)."""
+        return self.scan(stays, lambda batch: self.encoder(batch.grid, last_only=True).squeeze(1))
 
     def likeness(self, stays: Stays) -> Tensor:
         """Return the last hour's likeness to each course: (stay, course)."""
-        return self.scan(stays, lambda b: from_lanes(self.states(b.grid, True)[:, 0], len(b)))
-
-    def embed(self, stays: Stays) -> Tensor:
-        """Return the last hour's encoding, which is what a projected course is."""
-        return self.scan(stays, lambda b: from_lanes(self.encoder(b.grid, True)[:, 0], len(b)))
+        return self.scan(stays, lambda batch: similarity(self.embed(batch), self.courses))
 
     def cohort(self, stays: Stays) -> Tensor:
         return self.scan(stays, lambda batch: self.cohorts(batch.statics)).argmax(dim=1)
 
     def cohort_parts(self) -> tuple[Tensor, Tensor]:
         return self.cohorts.weight, self.cohorts.stays
-
-    def forward(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, Tensor | float]:
-        forecast = self.forecast if self.training else None
-        states = self.states(grid, last_only=forecast is None)
-        state, cohort = from_lanes(states[:, -1], len(grid)), self.cohorts(statics)
-        logits = self.weigh(state, cohort)
-        if not self.training:
-            return logits, 0.0
-        ideal = torch.zeros_like(state[0])
-        ideal[-max(1, round(ACTIVE_SHARE * len(ideal))) :] = 1
-        # The mean over courses: the paper's sum gives every stay the same state.
-        penalty = SPARSITY_WEIGHT * (state.sort(dim=1).values - ideal).square().mean()
-        penalty = penalty + DIVERSITY_WEIGHT * crowding(self.courses) + self.cohorts.penalty()
-        penalty = penalty + INTERACTION_WEIGHT * self.interaction.abs().sum()
-        if forecast is not None:
-            missed = forecast(states[:, :-1]).squeeze(2) - states[:, 1:]
-            penalty = (
-                penalty + FORECAST_WEIGHT * from_lanes(missed.square().sum(2), len(grid)).mean()
-            )
-        return logits, penalty
 
     @torch.no_grad()
     def prepare(self, training: Stays) -> None:
@@ -109,12 +110,11 @@ class ProtoDoctor(CourseNetwork):
         self.courses.copy_(embedded[nearest])
         self.course_stays.copy_(training.ids[nearest])
         self.cohorts.project(training)
-        state = (SHARPNESS * cosines(embedded, self.courses)).sigmoid()
+        state = similarity(embedded, self.courses)
         member = self.cohorts(training.statics)
-        cohort = member.argmax(dim=1)
         fits = refit(state, member, training.labels, self.interaction.requires_grad)
         weights = self.course_weight, self.cohorts.weight, self.interaction
         for weight, fitted in zip(weights, fits, strict=True):
             weight.copy_(torch.from_numpy(fitted))
         self.mean_state.copy_(state.mean(dim=0))
-        self.count_cases(state, cohort, training.labels)
+        self.count_cases(state, member.argmax(dim=1), training.labels)

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, one_hot
 
-from protodoctor.models.nn.layers import linear
 from protodoctor.models.nn.network import Shape, Stays
+from protodoctor.models.prototype.refit import refit
 
 SHARPNESS = 5.0
 MARGIN = 3.0
@@ -20,17 +20,18 @@ def new_prototypes(count: int, width: int) -> nn.Parameter:
 
 
 def cosines(vectors: Tensor, prototypes: Tensor) -> Tensor:
-    """Return (vector, prototype)."""
-    return normalize(vectors, dim=1) @ normalize(prototypes, dim=1).T
+    """Map (..., width) to (..., prototype)."""
+    squared_length = torch.linalg.vecdot(vectors, vectors).clamp_min(1e-12)
+    return vectors @ normalize(prototypes, dim=1).T * squared_length.rsqrt()[..., None]
 
 
-def hourly_cosines(encoded: Tensor, prototypes: Tensor) -> Tensor:
-    """Map (block, hour, width, lane) to (block, hour, prototype, lane)."""
-    squared = linear(encoded.square(), torch.ones_like(prototypes[:1].T))
-    return linear(encoded, normalize(prototypes, dim=1).T) * squared.clamp_min(1e-12).rsqrt()
+def similarity(vectors: Tensor, prototypes: Tensor) -> Tensor:
+    """Return ProtoDoctor's measure of likeness, between 0 and 1: (..., prototype)."""
+    return (SHARPNESS * cosines(vectors, prototypes)).sigmoid()
 
 
 def squared_distances(a: Tensor, b: Tensor) -> Tensor:
+    """Return (row of a, row of b)."""
     return (a.square().sum(1, keepdim=True) + b.square().sum(1) - 2 * a @ b.T).clamp_min(0)
 
 
@@ -55,23 +56,36 @@ class Cohorts(nn.Module):
 
     def forward(self, statics: Tensor) -> Tensor:
         """Return one-hot (stay, cohort). Its gradient is that of a soft choice."""
-        closeness = cosines(self.embed(statics), self.prototypes)
-        if not self.training:
-            # Twins differ only by rounding, which must not decide between them.
-            twin = (self.stays[:, None] == self.stays).tril(-1).any(1) & self.stays.any()
-            closeness = closeness.masked_fill(twin, -2)
-        chosen = one_hot(closeness.argmax(dim=1), len(self.weight)).to(closeness.dtype)
-        if not self.training:
-            return chosen
-        soft = ((SHARPNESS * closeness).sigmoid() / SOFT_TEMPERATURE).softmax(dim=1)
-        return chosen + (soft - soft.detach())
+        embedded, count = self.embed(statics), len(self.weight)
+        if self.training:
+            alike = similarity(embedded, self.prototypes)
+            soft = (alike / SOFT_TEMPERATURE).softmax(dim=1)
+            return one_hot(alike.argmax(dim=1), count) + (soft - soft.detach())
+        # Prototypes that are one stay differ only by rounding, which must not decide between them.
+        is_projected = self.stays.any()
+        is_repeat = (self.stays[:, None] == self.stays).tril(-1).any(dim=1) & is_projected
+        closeness = cosines(embedded, self.prototypes).masked_fill(is_repeat, -torch.inf)
+        return one_hot(closeness.argmax(dim=1), count).to(closeness.dtype)
 
     def penalty(self) -> Tensor:
         return DIVERSITY_WEIGHT * crowding(self.prototypes)
 
     @torch.no_grad()
     def project(self, training: Stays) -> None:
+        """Replace each prototype by the training stay that is nearest to it."""
         embedded = self.embed(training.statics)
         nearest = cosines(embedded, self.prototypes).argmax(dim=0)
         self.prototypes.copy_(embedded[nearest])
         self.stays.copy_(training.ids[nearest])
+
+    @torch.no_grad()
+    def refit_with(self, output: nn.Linear, features: Tensor, training: Stays) -> None:
+        """Fit output(features) + the cohort's weight to the training stays.
+
+        This gives the baselines the refit that ProtoDoctor gets, so that the comparison is fair.
+        """
+        member = self(training.statics)
+        weight, cohort, _ = refit(features, member, training.labels, interacts=False)
+        output.weight.copy_(torch.from_numpy(weight))
+        output.bias.zero_()
+        self.weight.copy_(torch.from_numpy(cohort))

@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor, nn
 
-from protodoctor.models.nn._kernels.layout import from_lanes, to_lanes
 from protodoctor.models.nn.dropout import Dropout
 from protodoctor.models.nn.layers import ChannelwiseRecurrent, Linear, attend
 from protodoctor.models.nn.network import Network, Shape
@@ -22,11 +21,11 @@ class AICare(Network):
         self.dropout = Dropout(0.3)
 
     def forward(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, float]:
-        final = self.recurrent(to_lanes(grid), last_only=True)  # block, 1, column, 2 x width, lane
-        columns = final.unflatten(3, (2, WIDTH)).sum(dim=3)
-        demographics = self.demographics(statics).tanh()
-        tokens = self.dropout(torch.cat([columns, to_lanes(demographics[:, None, None])], dim=2))
-        query, columns = self.query(tokens.mean(dim=2, keepdim=True)), tokens[:, :, :-1]
-        context = attend(query, self.key(columns), self.value(columns), drop=self.dropout.current)
-        joined = torch.cat([from_lanes(context.flatten(1, 3), len(grid)), demographics], dim=1)
-        return self.output(self.dropout(joined)).squeeze(1), 0.0
+        # A column's token is the sum of its two directions' final states.
+        f = self.recurrent.last(grid).unflatten(1, (-1, 2, WIDTH)).sum(dim=2)  # stay, column, width
+        g = self.demographics(statics).tanh()  # stay, width
+        tokens = self.dropout(torch.cat([f, g[:, None]], dim=1))
+        # The mean of all tokens asks, and the columns answer.
+        query, f = self.query(tokens.mean(dim=1, keepdim=True)), tokens[:, :-1]
+        context = attend(query, self.key(f), self.value(f), drop=self.dropout.current).squeeze(1)
+        return self.output(self.dropout(torch.cat([context, g], dim=1))).squeeze(1), 0.0

@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from protodoctor.models.nn._kernels.layout import from_lanes, to_lanes
 from protodoctor.models.nn.dropout import Dropout, uniform
-from protodoctor.models.nn.layers import ChannelwiseRecurrent, Linear, attend, is_compiled, pool
+from protodoctor.models.nn.layers import ChannelwiseRecurrent, Linear, attend, pool, split_for_cache
 from protodoctor.models.nn.network import Network, Shape
 
 WIDTH, HEADS, KEY, FEED_FORWARD = 32, 4, 8, 256
@@ -37,41 +36,36 @@ class ConCare(Network):
         self.output = nn.Linear(WIDTH, 1)
         self.dropout = Dropout(0.5)
 
-    def summarise_columns(self, x: Tensor) -> Tensor:
-        """Map (block, hour, column, lane) to a token per column: (block, column, width, lane)."""
+    def summarise_columns(self, grid: Tensor) -> Tensor:
+        """Run a GRU over each column, and attend over its hours: (stay, column, width)."""
+        h = self.recurrent(grid).unflatten(2, (-1, WIDTH))  # stay, hour, column, width
         of_last, of_own, of_age = self.hour_key.split([WIDTH, WIDTH, 1], dim=1)
-        hours_ago = torch.arange(x.shape[1] - 1, -1, -1, dtype=x.dtype, device=x.device)
-        offset = hours_ago[:, None] * of_age
-        return pool(self.recurrent(x), of_own, of_last, offset, self.hour_query)
+        hours_ago = torch.arange(grid.shape[1], device=grid.device).flip(0)
+        return pool(h, of_own, of_last, hours_ago[:, None] * of_age, self.hour_query)
 
-    def contextualise(self, x: Tensor, demographics: Tensor) -> tuple[Tensor, Tensor]:
-        """Return each stay's summary (block, width, lane) and the heads' joined outputs."""
-        tokens = self.dropout(torch.cat([self.summarise_columns(x), demographics], dim=1))
+    def contextualise(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the summary (stay, width) and the heads' joined outputs (stay, token, width)."""
+        demographics = self.demographics(statics).tanh()[:, None]  # the last token
+        f = self.dropout(torch.cat([self.summarise_columns(grid), demographics], dim=1))
         query, key, value = (
-            layer(tokens).unflatten(2, (HEADS, -1)).transpose(1, 2)
+            layer(f).unflatten(2, (HEADS, -1)).transpose(1, 2)  # stay, head, token, feature
             for layer in (self.query, self.key, self.value)
         )
-        heads = attend(query, key, value, (WIDTH // HEADS) ** -0.5, self.dropout.current)
-        heads = heads.transpose(1, 2).flatten(2, 3)
-        tokens = self.dropout(self.merge(heads), onto=tokens)
-        tokens = self.dropout(self.feed_forward(tokens), onto=tokens).unsqueeze(1)
-        asked = (
-            self.final_query(tokens[:, :, -1:]),
-            self.final_key(tokens),
-            self.final_value(tokens),
-        )
-        return attend(*asked, drop=self.dropout.current).flatten(1, 3), heads
+        drop = self.dropout.current
+        u = attend(query, key, value, (WIDTH // HEADS) ** -0.5, drop).transpose(1, 2).flatten(2)
+        g = f + self.dropout(self.merge(u))
+        z = g + self.dropout(self.feed_forward(g))
+        # The demographic token asks, and all tokens answer.
+        query = self.final_query(z[:, -1:])
+        return attend(query, self.final_key(z), self.final_value(z), drop=drop).squeeze(1), u
 
     def forward(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, Tensor | float]:
-        x, demographics = to_lanes(grid), to_lanes(self.demographics(statics).tanh()[:, None])
-        # One block's states fit in a CPU's cache; a whole batch's do not.
-        blocks = 1 if is_compiled(x) else len(x)
-        pieces = map(self.contextualise, x.split(blocks), demographics.split(blocks))
-        summary, heads = (torch.cat(piece) for piece in zip(*pieces, strict=True))
-        logits = self.output(from_lanes(summary, len(grid))).squeeze(1)
+        pieces = list(map(self.contextualise, split_for_cache(grid), split_for_cache(statics)))
+        logits = self.output(torch.cat([summary for summary, _ in pieces])).squeeze(1)
         if not self.training or len(grid) == 1:
             return logits, 0.0
-        heads = from_lanes(heads[:, : self.decorrelated_tokens], len(grid)).transpose(0, 1)
-        centred = heads - heads.mean(dim=1, keepdim=True)  # token, stay, width
-        covariance = centred.transpose(1, 2) @ centred / (len(grid) - 1)
+        # The penalty is on the covariance, over the batch, of each token's units.
+        u = torch.cat([heads[:, : self.decorrelated_tokens] for _, heads in pieces])
+        centred = (u - u.mean(dim=0)).transpose(0, 1)  # token, stay, width
+        covariance = centred.mT @ centred / (len(grid) - 1)
         return logits, DECORRELATION_WEIGHT * covariance.triu(1).square().sum()

@@ -1,9 +1,9 @@
 """The two LSTMs of the benchmark (Harutyunyan et al. 2019). Neither reads static values."""
 
+import torch
 from torch import Tensor, nn
 
-from protodoctor.models.nn._kernels.layout import from_lanes
-from protodoctor.models.nn.dropout import Dropout, dropout_mask
+from protodoctor.models.nn.dropout import Dropout
 from protodoctor.models.nn.layers import ChannelwiseRecurrent
 from protodoctor.models.nn.network import Network, Shape
 
@@ -21,12 +21,12 @@ class StackedLSTM(Network):
 
     def drop_inputs(self, x: Tensor) -> Tensor:
         """Drop the same inputs at every hour, as Keras does."""
-        return x * dropout_mask(x[:, :1].shape, self.dropout.rate, x) if self.training else x
+        return x * self.dropout(torch.ones_like(x[:, :1]))
 
     def forward(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, float]:
-        states = self.first(self.drop_inputs(self.shape.by_variable(grid))).flatten(2, 3)
-        final = self.second(self.drop_inputs(states), last_only=True).flatten(1, 3)
-        return self.output(self.dropout(from_lanes(final, len(grid)))).squeeze(1), 0.0
+        states = self.first(self.drop_inputs(self.shape.by_variable(grid)))  # stay, hour, feature
+        final = self.second.last(self.drop_inputs(states))  # stay, unit
+        return self.output(self.dropout(final)).squeeze(1), 0.0
 
 
 class PlainLSTM(StackedLSTM):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from protodoctor.models.nn._kernels.lanes import (
+    LANES,
     add_to,
     at_least,
     at_most,
@@ -13,7 +14,6 @@ from protodoctor.models.nn._kernels.lanes import (
     tile,
     times_two_to,
 )
-from protodoctor.models.nn._kernels.layout import LANES
 
 LOG2_E = 1.4426950408889634
 _ROUNDER = 1.5 * 2**23  # adding it leaves a float32 no bits for a fraction

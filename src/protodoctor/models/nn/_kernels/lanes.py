@@ -1,8 +1,7 @@
 """SIMD vectors for numba, in which each lane is one stay of a batch.
 
-The recurrent layers are too narrow to fill a vector unit, but a batch fills it exactly, and no
-lane ever reads another. In a kernel, a matrix is either a 3-D array (row, column, lane), whose
-entries differ between stays, or a 2-D array of weights, whose entries all stays share.
+In a kernel, a matrix is either a 3-D array (row, column, lane), whose entries differ between
+stays, or a 2-D array of weights, whose entries all stays share.
 """
 
 import hashlib
@@ -14,18 +13,20 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic, models, overload, register_model
 
-from protodoctor.models.nn._kernels.layout import LANES
+from protodoctor.models.nn.dropout import STAYS_AT_ONCE
 
+LANES = STAYS_AT_ONCE
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
-_SHARED_CODE = Path(__file__).read_bytes() + Path(__file__).with_name("lane_math.py").read_bytes()
-_DIGEST = hashlib.sha256(_SHARED_CODE).hexdigest()[:8]
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:8]
 
-# Kernels allocate nothing, so they need no reference counts.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-inlined: Callable[..., Any] = numba.njit(forceinline=True, **_OPTIONS)
+# What a kernel calls allocates nothing, so it needs no reference counts.
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+inlined: Callable[..., Any] = numba.njit(forceinline=True, **OPTIONS)
 
 
 def kernel(signature: str) -> Callable[[Any], Any]:
@@ -34,7 +35,7 @@ def kernel(signature: str) -> Callable[[Any], Any]:
     def compile_(function: Any) -> Any:
         # The cache notices edits to the function's own file only.
         function.__qualname__ += f"_{LANES}_{_DIGEST}"
-        return numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(function)
+        return numba.njit(signature, cache=True, nogil=True, error_model="numpy")(function)
 
     return compile_
 
@@ -199,7 +200,7 @@ def flip(typing: Any, matrix: Any) -> Any:
         for field in ("shape", "strides"):
             rows, columns, *rest = cgutils.unpack_tuple(builder, getattr(array, field))
             setattr(array, field, cgutils.pack_array(builder, [columns, rows, *rest]))
-        return array._getvalue()
+        return impl_ret_borrowed(context, builder, flipped, array._getvalue())
 
     return flipped(matrix), generate
 

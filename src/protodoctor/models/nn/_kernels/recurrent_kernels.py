@@ -6,6 +6,9 @@ again instead of reading its gates from memory. Gates are in PyTorch's order.
 
 from typing import Any
 
+import numba
+
+from protodoctor.models.nn._kernels.blocks import gather, scatter, scratch
 from protodoctor.models.nn._kernels.lane_math import (
     add_rows,
     fill_rows,
@@ -14,21 +17,35 @@ from protodoctor.models.nn._kernels.lane_math import (
     sigmoid,
     tanh,
 )
-from protodoctor.models.nn._kernels.lanes import flip, get, inlined, kernel, put, spread
+from protodoctor.models.nn._kernels.lanes import LANES, flip, get, inlined, kernel, put, spread
 
 PLAIN, GRU, LSTM = 1, 3, 4  # a cell is known by its number of gates
 
-# x (block, hour, column, lane) and each channel's first column; then the weights
 _WEIGHTS = "f4[:,:,::1], f4[:,:,:,::1], f4[:,:,:,::1], f4[:,:,:,::1]"
-_INPUTS = f"i8, f4[:,:,:,::1], i8[::1], {_WEIGHTS}"
-_STATES = "f4[:,:,:,:,:,::1]"  # block, hour, channel, direction, unit, lane
-_SCRATCH = "f4[:,:,:], f4[:,:,:], f4[:,:,:], f4[:,:,:]"
+_INPUTS = f"f4[:,:,::1], i8[::1], {_WEIGHTS}"  # (stay, hour, column), each channel's first column
+_STATES = "f4[:,:,:,:,::1]"  # stay, hour, channel, direction, unit
+
+
+@numba.njit(forceinline=True)
+def _memory(cell: int, hours: int, units: int) -> Any:
+    """Return room for the gates, the state's share of them, and the states h and c."""
+    gates = scratch(hours, cell * units)
+    hidden = scratch(hours, cell * units) if cell == GRU else gates  # only a GRU keeps it apart
+    return gates, hidden, scratch(hours + 1, units), scratch(hours + 1, units)
 
 
 @inlined
-def _run(cell: int, x: Any, w_in: Any, w_rec: Any, b_in: Any, b_rec: Any, scratch: Any) -> None:
+def _widest(starts: Any) -> int:
+    widest = 0
+    for k in range(len(starts) - 1):
+        widest = max(widest, starts[k + 1] - starts[k])
+    return widest
+
+
+@inlined
+def _run(cell: int, x: Any, w_in: Any, w_rec: Any, b_in: Any, b_rec: Any, memory: Any) -> None:
     """Run one layer, leaving its gates in `gates` and its states in h[1:] and c[1:]."""
-    gates, hidden, h, c = scratch  # `hidden` is the state's share; only a GRU keeps it apart
+    gates, hidden, h, c = memory
     n = h.shape[1]
     fill_rows(gates, b_in)
     product(gates, x, w_in, True)
@@ -58,9 +75,9 @@ def _run(cell: int, x: Any, w_in: Any, w_rec: Any, b_in: Any, b_rec: Any, scratc
 
 
 @inlined
-def _unwind(cell: int, d_out: Any, w_rec: Any, scratch: Any, carry: Any) -> None:
+def _unwind(cell: int, d_out: Any, w_rec: Any, memory: Any, carry: Any) -> None:
     """Replace the gates that `_run` left by the gradients of their inputs."""
-    gates, hidden, h, c = scratch
+    gates, hidden, h, c = memory
     hours, n = gates.shape[0], h.shape[1]
     skipped = hours - d_out.shape[0]
     for j in range(n):  # row 0 carries the gradient of h, row 1 that of c
@@ -97,47 +114,56 @@ def _unwind(cell: int, d_out: Any, w_rec: Any, scratch: Any, carry: Any) -> None
         row_product(carry[:1], hidden[t : t + 1], flip(w_rec), cell == GRU)
 
 
-@kernel(f"void({_INPUTS}, {_SCRATCH}, {_STATES})")
-def forward(
-    cell: int, x: Any, starts: Any, w_in: Any, w_rec: Any, b_in: Any, b_rec: Any,
-    gates: Any, hidden: Any, h: Any, c: Any, out: Any,
-) -> None:  # fmt: skip
-    """Write each layer's states to `out`: all of them, or the last if it has one hour."""
-    blocks, kept, channels, directions, units, _ = out.shape
-    for block in range(blocks):
+@kernel(f"void({_INPUTS}, {_STATES})")
+def forward(x: Any, starts: Any, w_in: Any, w_rec: Any, b_in: Any, b_rec: Any, out: Any) -> None:
+    """Write each layer's last states to `out`, as many as it has room for."""
+    (count, steps, channels, directions, units), hours = out.shape, x.shape[1]
+    cell = w_rec.shape[3] // units
+    memory, room = _memory(cell, hours, units), scratch(hours, _widest(starts))
+    h = memory[2]
+    for first in range(0, count, LANES):
+        stays = slice(first, first + LANES)
         for k in range(channels):
-            own = slice(starts[k], starts[k + 1])
+            own, inputs = slice(starts[k], starts[k + 1]), room[:, : starts[k + 1] - starts[k]]
+            gather(inputs, x[stays, :, own])
             for d in range(directions):
-                step = 1 - 2 * d
-                weights = w_in[d, own], w_rec[d, k], b_in[d, k], b_rec[d, k]
-                _run(cell, x[block, ::step, own], *weights, (gates, hidden, h, c))
-                target = out[block, ::step, k, d]
-                for t in range(kept):
-                    for j in range(units):
-                        put(target, t, j, get(h, len(h) - kept + t, j))
+                order = slice(None, None, 1 - 2 * d)
+                _run(
+                    cell, inputs[order], w_in[d, own], w_rec[d, k], b_in[d, k], b_rec[d, k], memory
+                )
+                scatter(out[stays, order, k, d], h[-steps:])
 
 
-@kernel(f"void({_INPUTS}, {_SCRATCH}, f4[:,:,::1], {_STATES}, f4[:,:,:,::1], {_WEIGHTS})")
+@kernel(f"void({_INPUTS}, {_STATES}, f4[:,:,::1], {_WEIGHTS})")
 def backward(
-    cell: int, x: Any, starts: Any, w_in: Any, w_rec: Any, b_in: Any, b_rec: Any,
-    gates: Any, hidden: Any, h: Any, c: Any, carry: Any, d_out: Any,
+    x: Any, starts: Any, w_in: Any, w_rec: Any, b_in: Any, b_rec: Any, d_out: Any,
     dx: Any, dw_in: Any, dw_rec: Any, db_in: Any, db_rec: Any,
 ) -> None:  # fmt: skip
     """Add the weights' gradients to theirs, and set `dx` unless it is empty."""
-    blocks, _, channels, directions, _, _ = d_out.shape
-    scratch = gates, hidden, h, c
-    for block in range(blocks):
+    (count, steps, channels, directions, units), hours = d_out.shape, x.shape[1]
+    cell = w_rec.shape[3] // units
+    memory, dh, carry = _memory(cell, hours, units), scratch(steps, units), scratch(2, units)
+    room, d_room = scratch(hours, _widest(starts)), scratch(hours, _widest(starts))
+    gates, hidden, h, _ = memory
+    for first in range(0, count, LANES):
+        stays = slice(first, first + LANES)
         for k in range(channels):
-            own = slice(starts[k], starts[k + 1])
+            own, width = slice(starts[k], starts[k + 1]), starts[k + 1] - starts[k]
+            inputs, d_inputs = room[:, :width], d_room[:, :width]
+            gather(inputs, x[stays, :, own])
             for d in range(directions):
-                step = 1 - 2 * d
-                inputs = x[block, ::step, own]
-                _run(cell, inputs, w_in[d, own], w_rec[d, k], b_in[d, k], b_rec[d, k], scratch)
-                _unwind(cell, d_out[block, ::step, k, d], w_rec[d, k], scratch, carry)
-                product(dw_in[d, own], flip(inputs), gates, True)
+                order = slice(None, None, 1 - 2 * d)
+                _run(
+                    cell, inputs[order], w_in[d, own], w_rec[d, k], b_in[d, k], b_rec[d, k], memory
+                )
+                gather(dh, d_out[stays, order, k, d])
+                _unwind(cell, dh, w_rec[d, k], memory, carry)
+                product(dw_in[d, own], flip(inputs[order]), gates, True)
                 product(dw_rec[d, k], flip(h[:-1]), hidden, True)
                 add_rows(db_in[d, k], gates)
                 if cell == GRU:
                     add_rows(db_rec[d, k], hidden)
                 if dx.size:
-                    product(dx[block, ::step, own], gates, flip(w_in[d, own]), d > 0)
+                    product(d_inputs[order], gates, flip(w_in[d, own]), d > 0)
+            if dx.size:
+                scatter(dx[stays, :, own], d_inputs)
