@@ -1,11 +1,14 @@
-# What the protocols do differently, besides the item maps in variables/.
+# What the protocols do differently, besides the item maps in variables/ and MIMIC's filters and
+# death rule in sources/mimic/*.sql. sources/catalog.py describes each switch.
 benchmark:
   apply_limits: false
   drop_flagged_errors: false
-  require_diagnosis: true # only where both diagnosis tables are present
   exclude_early_deaths: false
+  shortest_stay: 48
+  hours_before_admission: 0
 corrected:
   apply_limits: true
   drop_flagged_errors: true
-  require_diagnosis: false
   exclude_early_deaths: true
+  shortest_stay: 0
+  hours_before_admission: 24

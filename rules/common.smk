@@ -7,7 +7,7 @@ from protodoctor.runner.study_plan import StudyPlan
 
 session = Session(workflow, config)
 plan = session.plan
-settings, study = plan.settings, StudyPlan(plan)
+settings, source_plan, study = plan.settings, plan.source_plan, StudyPlan(plan)
 RESTRICTED, WORK, SHAREABLE, LOGS = plan.restricted, plan.work, plan.shareable, plan.logs
 FACTS = f"{WORK}/source.json"
 SECTIONS = f"{WORK}/sections"

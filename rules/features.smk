@@ -4,9 +4,8 @@
 rule extract_cohort:
     """Apply the window's filters, split by patient, and build the hourly grid."""
     input:
-        all_stays=f"{WORK}/stays.parquet",
-        all_events=WORK + "/{protocol}/events.parquet",
-        lists=plan.split_lists,
+        **source_plan.inputs("{protocol}"),
+        lists=source_plan.split_lists,
     output:
         stays=f"{COHORT}/stays.parquet",
         events=f"{COHORT}/events.parquet",
@@ -21,9 +20,7 @@ rule extract_cohort:
     params:
         call=lambda w: call(
             "features.extract:extract_cohort",
-            protocol=plan.protocol(w.protocol),
             hours=w.hours,
-            shortest_stay=plan.shortest_stay(w.hours),
             split={"method": settings.split, "seed": settings.split_seed},
         ),
         files=named_files,

@@ -5,7 +5,6 @@ rule write_data_report:
     """Account for every row and stay."""
     input:
         facts=FACTS,
-        scanned=plan.scanned("json"),
         cleaned=expand("{work}/{protocol}/counts.json", work=WORK, protocol=settings.protocols),
         cohorts=plan.cohorts("cohort.json"),
     output:

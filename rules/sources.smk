@@ -1,17 +1,17 @@
-# Raw files to one frame of stays and, per protocol, one of cleaned events.
+# Raw files to each protocol's stays and cleaned events: see protodoctor.sources.contract.
 
-for name in plan.downloads:
+for name in source_plan.downloads:
 
     rule:
         name:
             f"download_{name}"
         output:
-            fetched=plan.downloaded(name),
+            fetched=source_plan.downloaded(name),
         log:
             f"{LOGS}/download_{name}.log",
         localrule: True
         params:
-            call=call("sources.files.download:download", **plan.downloads[name]),
+            call=call("sources.files.download:download", **source_plan.downloads[name]),
             files=named_files,
         shell:
             JOB
@@ -22,7 +22,7 @@ if settings.source == "simulated":
     rule simulate:
         """Write raw MIMIC-III tables of invented patients."""
         output:
-            data=directory(plan.data),
+            data=directory(source_plan.data),
         log:
             f"{LOGS}/simulate.log",
         resources:
@@ -31,7 +31,7 @@ if settings.source == "simulated":
             call=call(
                 "sources.simulator.simulate:simulate",
                 world=Loaded("core.files:read_config", "simulation"),
-                protocol=plan.protocol("corrected"),
+                protocol=source_plan.protocol("corrected"),
                 **settings.simulation.model_dump(),
             ),
             files=named_files,
@@ -39,15 +39,15 @@ if settings.source == "simulated":
             JOB
 
 
-if plan.source.tables:
+if plan.source.event_tables:
 
     rule check_tables:
         """List every problem that can be seen in seconds, then the stays and their filters."""
         input:
-            plan.raw_files(),
-            lists=plan.split_lists,
+            source_plan.raw_files(),
+            lists=source_plan.split_lists,
         output:
-            stays=f"{WORK}/stays.parquet",
+            stays=expand("{work}/{name}/stays.parquet", work=WORK, name=plan.source.protocols),
             facts=FACTS,
         log:
             f"{LOGS}/check_tables.log",
@@ -56,12 +56,12 @@ if plan.source.tables:
         params:
             call=call(
                 "sources.mimic.stays:read_stays",
-                uses=[f"sources.mimic.{plan.source.reader}"],
-                data=plan.data,
-                source=plan.loaded_source,
-                statics=plan.statics,
+                uses=[plan.source.reader],
+                data=source_plan.data,
+                source=source_plan.loaded_source,
+                statics=source_plan.statics,
             ),
-            content=plan.fingerprint(),
+            content=source_plan.fingerprint(),
             files=named_files,
         shell:
             JOB
@@ -69,8 +69,8 @@ if plan.source.tables:
     rule scan_events:
         """Read one event table once, for both protocols and all windows."""
         input:
-            lambda w: plan.raw_files(w.table),
-            stays=rules.check_tables.output.stays,
+            lambda w: source_plan.raw_files(w.table),
+            stays=f"{WORK}/corrected/stays.parquet",
         output:
             rows=WORK + "/scanned/{table}.parquet",
             counts=WORK + "/scanned/{table}.json",
@@ -82,14 +82,14 @@ if plan.source.tables:
         params:
             call=lambda w: call(
                 "sources.mimic.scan:scan_events",
-                uses=[f"sources.mimic.{plan.source.reader}"],
-                data=plan.data,
-                source=plan.loaded_source,
+                uses=[plan.source.reader],
+                data=source_plan.data,
+                source=source_plan.loaded_source,
                 name=w.table,
-                items=plan.items,
-                hours=plan.longest_window,
+                items=source_plan.items,
+                hours=source_plan.hours,
             ),
-            content=lambda w: plan.fingerprint(w.table),
+            content=lambda w: source_plan.fingerprint(w.table),
             files=named_files,
         shell:
             JOB
@@ -97,9 +97,12 @@ if plan.source.tables:
     rule clean_events:
         """Read the charted text as one protocol prescribes."""
         input:
-            rows=plan.scanned("parquet"),
+            rows=source_plan.scanned("parquet"),
+            scanned=source_plan.scanned("json"),
+            stays=WORK + "/{protocol}/stays.parquet",
         output:
             events=WORK + "/{protocol}/events.parquet",
+            description=WORK + "/{protocol}/protocol.json",
             counts=WORK + "/{protocol}/counts.json",
         log:
             LOGS + "/clean_events/{protocol}.log",
@@ -108,7 +111,7 @@ if plan.source.tables:
             **needs(mem_mb=(1000, 50), minutes=(10, 0.05)),
         params:
             call=lambda w: call(
-                "sources.mimic.values:clean_events", protocol=plan.protocol(w.protocol)
+                "sources.mimic.values:clean_events", protocol=source_plan.protocol(w.protocol)
             ),
             files=named_files,
         shell:
@@ -116,29 +119,25 @@ if plan.source.tables:
 
 else:
 
-    rule read_challenge:
-        """Check and read PhysioNet 2012."""
+    rule read_source:
+        """Check and read a source that one job can hold."""
         input:
-            plan.raw_files(),
+            source_plan.raw_files(),
         output:
-            stays=f"{WORK}/stays.parquet",
             facts=FACTS,
+            stays=f"{WORK}/corrected/stays.parquet",
             events=f"{WORK}/corrected/events.parquet",
+            description=f"{WORK}/corrected/protocol.json",
             counts=f"{WORK}/corrected/counts.json",
-            scanned=plan.scanned("json")[0],
         log:
-            f"{LOGS}/read_challenge.log",
+            f"{LOGS}/read_source.log",
         threads: 4
         resources:
             **needs(mem_mb=(2000, 20)),
         params:
-            call=call(
-                "sources.physionet2012:read_challenge",
-                data=plan.data,
-                protocol=plan.protocol("corrected"),
-                needs_test_set=settings.split == "official",
-            ),
-            content=plan.fingerprint(),
+            call=source_plan.reading_call,
+            content=source_plan.fingerprint(),
+            dictionary=source_plan.dictionary,
             files=named_files,
         shell:
             JOB

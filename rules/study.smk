@@ -6,8 +6,7 @@ FOLD = study.work + "/{task}/fold{fold}"
 rule extract_sample:
     """Summarise the first day of each stay, label it, and deal the patients into folds."""
     input:
-        all_stays=f"{WORK}/stays.parquet",
-        all_events=f"{WORK}/corrected/events.parquet",
+        **source_plan.inputs("corrected"),
     output:
         table=f"{RESTRICTED}/study/sample.parquet",
         description=f"{RESTRICTED}/study/sample.json",
@@ -19,8 +18,7 @@ rule extract_sample:
     params:
         call=call(
             "papers.gam_study.sample:extract_sample",
-            protocol=plan.protocol("corrected"),
-            variables=study.design.variables[plan.source.variables],
+            variables=study.design.variables[plan.source.variables] + source_plan.added,
             seed=settings.split_seed,
             **study.design.model_dump(include={"hours", "sensitive", "tasks", "folds"}),
         ),

@@ -84,21 +84,27 @@ class Hospital:
         return self.extract(protocol).stays["stay_id"].to_list()
 
 
-def extract(data, out, protocol="benchmark", hours=48, source="mimic3", lists=()):
+def read(data, out, protocol="benchmark", hours=48, source="mimic3", lists=(), added=()):
+    """Run the source's jobs, and return its stays, events and protocol.json."""
     out.mkdir(exist_ok=True)
-    entry, rules = load_source(source), load_protocol("mimic", protocol)
-    stays, events = out / "all_stays.parquet", out / "all_events.parquet"
-    read_stays(data, entry, rules.description.statics, list(lists), stays, out / "source.json")
-    scanned = [out / f"{name}.parquet" for name in entry.event_tables]
-    for rows in scanned:
-        counts = rows.with_suffix(".json")
-        scan_events(data, entry, rows.stem, load_items(source), max(hours, 48), stays, rows, counts)
-    clean_events(scanned, rules, events, out / "counts.json")
+    entry, rules = load_source(source, None, None, *added), load_protocol("mimic", protocol, *added)
+    stays = {name: out / f"{name}_stays.parquet" for name in entry.protocols}
+    statics, items = rules.description.statics, load_items(source, *added)
+    read_stays(data, entry, statics, list(lists), list(stays.values()), out / "source.json")
+    rows = [out / f"{name}.parquet" for name in entry.event_tables]
+    scanned = [path.with_suffix(".json") for path in rows]
+    for path, tally in zip(rows, scanned, strict=True):
+        scan_events(data, entry, path.stem, items, hours, stays["corrected"], path, tally)
+    events, description = out / "all_events.parquet", out / "protocol.json"
+    clean_events(rows, scanned, stays[protocol], rules, events, description, out / "counts.json")
+    return stays[protocol], events, description
+
+
+def extract(data, out, protocol="benchmark", hours=48, source="mimic3", lists=(), added=()):
+    inputs = read(data, out, protocol, max(hours, 48), source, lists, added)
     files = ("stays.parquet", "events.parquet", "hourly.npy", "columns.json", "cohort.json")
     split = Split(method="official" if lists else "hash", seed=0)
-    extract_cohort(
-        stays, events, rules, hours, max(hours, 48), split, list(lists), *(out / f for f in files)
-    )
+    extract_cohort(*inputs, hours, split, list(lists), *(out / name for name in files))
     return StoredCohort(out)
 
 

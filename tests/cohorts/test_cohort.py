@@ -137,6 +137,15 @@ def test_an_unlisted_patient_or_a_bad_list_stops_the_run(hospital, tmp_path, tes
         hospital.stay(1).extract(lists=lists(tmp_path, test, val))
 
 
+def test_a_patient_whom_the_benchmark_leaves_out_needs_no_place_in_the_lists(hospital, tmp_path):
+    paths = lists(tmp_path, "1001,1\n", "")
+    cohort = hospital.stay(1).stay(2, ward=2).extract("corrected", lists=paths)
+    by_hash = hospital.extract("corrected").stays["split"][1]
+    assert cohort.stays["split"].to_list() == ["test", by_hash]
+    with pytest.raises(InputError, match="1 patients"):
+        hospital.stay(3).extract("corrected", lists=paths)
+
+
 def test_hash_split_is_by_patient_and_adding_patients_moves_no_one():
     def parts(patients, seed=0):
         return assign(pl.DataFrame({"subject_id": patients}), Split(method="hash", seed=seed), [])

@@ -9,8 +9,8 @@ import pytest
 from protodoctor.cohorts.splits import Split, assign
 from protodoctor.core.errors import InputError
 from protodoctor.core.files import read_json
-from protodoctor.sources.catalog import load_protocol
-from protodoctor.sources.physionet2012 import read_challenge
+from protodoctor.sources.catalog import load_protocol, load_source
+from protodoctor.sources.contract import read_source
 
 STAY = (
     "Time,Parameter,Value\r\n00:00,RecordID,{}\r\n00:00,Age,54\r\n00:00,Gender,-1\r\n00:00,Height,1.8\r\n"
@@ -35,9 +35,11 @@ def data(tmp_path):
 
 
 def read(data):
-    outputs = [data / name for name in ("stays", "events", "facts", "scanned", "counts")]
-    read_challenge(data, load_protocol("physionet2012", "corrected"), True, *outputs)
-    return *map(pl.read_parquet, outputs[:2]), read_json(outputs[3])["stay files"]
+    outputs = {name: data / name for name in ("stays", "events", "facts", "description", "counts")}
+    source, protocol = load_source("physionet2012"), load_protocol("physionet2012", "corrected")
+    read_source(source, data, hours=48, split="official", protocol=protocol, **outputs)
+    tally = read_json(outputs["counts"])["rows"]["stay files"]
+    return pl.read_parquet(outputs["stays"]), pl.read_parquet(outputs["events"]), tally
 
 
 def test_rows_are_cleaned_or_counted(data):

@@ -49,7 +49,7 @@ def test_reading(hospital, variable, item, unit, texts):
 def test_none_is_an_eye_score_and_unknown_text_is_counted(hospital):
     hospital.stay(1).chart(220739, "None").chart(220739, "Winking", 2).chart(618, "over 55 per min")
     assert hospital.values("Glascow coma scale eye opening") == ["None"]
-    fates = counts(hospital.extract(), "counts")
+    fates = counts(hospital.extract(), "counts")["values"]
     for variable in ("Respiratory rate", "Glascow coma scale eye opening"):
         assert fates[variable]["no number or known category"] == 1
 

@@ -5,6 +5,7 @@ import polars as pl
 from protodoctor.core.errors import InputError
 from protodoctor.core.schema import TOLERANCE
 from protodoctor.sources.catalog import Protocol
+from protodoctor.sources.cleaning import inside, is_measurement, known_by  # noqa: F401
 
 FILTERS = {
     "all": "All ICU stays",
@@ -12,18 +13,12 @@ FILTERS = {
     "linked": "Has a start time, an admission and a patient record",
     "single_stay": "The only stay left of its admission",
     "adult": "Aged 18 or over",
-    "charted": "Has more than the admission descriptors",
     "diagnosed": "Has a diagnosis that the dictionary lists",
     "long_enough": "Known to last the whole window",
     "measured": "Has a measurement inside the window",
     "alive": "Alive at the end of the window",
 }
 Flow = dict[str, dict[str, int]]
-
-
-def inside(hours: float) -> pl.Expr:
-    """Whether an event lies in the first `hours` of its stay, both ends included."""
-    return pl.col("hours").is_between(-TOLERANCE, hours + TOLERANCE, closed="none")
 
 
 def apply_filters(stays: pl.DataFrame, more: dict[str, pl.Expr]) -> tuple[pl.DataFrame, Flow]:
@@ -55,12 +50,11 @@ def select_cohort(
 ) -> tuple[pl.DataFrame, Flow]:
     """Keep the stays that last `hours` and have a measurement in that time."""
     filters = {}
-    if protocol.require_diagnosis and "diagnosed" in stays:
-        filters["diagnosed"] = pl.col("diagnosed")
     # A source that has no ICU lengths of stay has chosen its stays by length already.
     if "los_hours" in stays:
         filters["long_enough"] = pl.col("los_hours") >= hours - TOLERANCE
-    measured = events.lazy().filter(inside(hours)).select("stay_id").unique().collect()
+    counted = known_by(events, hours).filter(is_measurement(protocol))
+    measured = counted.select("stay_id").unique()
     filters["measured"] = pl.col("stay_id").is_in(measured["stay_id"].implode())
     if protocol.exclude_early_deaths and "death_hours" in stays:
         filters["alive"] = (pl.col("death_hours") > hours).fill_null(True)

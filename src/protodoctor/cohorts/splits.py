@@ -8,11 +8,11 @@ import polars as pl
 
 from protodoctor.core.errors import InputError
 from protodoctor.core.schema import Record
+from protodoctor.sources.split_lists import OR_HASH, read_list
 
 PARTS = ("train", "val", "test")
 INNER_FOLDS = 5
 STOPPING_SHARE = 0.15  # of the training patients, where a fit sets some aside to stop on
-_OR_HASH = "or pass split=hash for a split that differs from the papers'"
 
 
 class Split(Record):
@@ -23,13 +23,17 @@ class Split(Record):
 def assign(stays: pl.DataFrame, split: Split, lists: list[Path]) -> pl.Series:
     """Return each stay's part. A patient's part never depends on the other patients."""
     patients = stays["subject_id"]
-    if split.method == "official" and lists:
-        return _from_lists(patients, lists)
     draw = pl.lit(pl.Series([uniform(patient, split.seed) for patient in patients]))
-    if split.method == "official":  # the source holds out its own test set
-        is_test, is_val = pl.col("held_out"), draw >= 0.8
-    else:
-        is_test, is_val = draw >= 0.85, draw >= 0.7
+    is_test, is_val = draw >= 0.85, draw >= 0.7
+    if split.method == "official" and lists:
+        test, val = _flags_in_lists(stays, lists)
+        is_test, is_val = (
+            (pl.lit(test) == 1).fill_null(is_test),
+            (pl.lit(val) == 1).fill_null(is_val),
+        )
+    elif split.method == "official":  # stays that the source leaves open train or validate
+        is_test = pl.col("official").eq_missing("test")
+        is_val = (pl.col("official") == "val").fill_null(draw >= 0.8)
     return stays.select(_part(is_test, is_val)).to_series()
 
 
@@ -62,32 +66,20 @@ def _part(is_test: pl.Expr, is_val: pl.Expr) -> pl.Expr:
     return pl.when(is_test).then(test).when(is_val).then(val).otherwise(train).alias("split")
 
 
-def _from_lists(patients: pl.Series, lists: list[Path]) -> pl.Series:
+def _flags_in_lists(stays: pl.DataFrame, lists: list[Path]) -> tuple[pl.Series, pl.Series]:
+    """Return each stay's flags in the lists. Only a patient `beyond_lists` may have none."""
+    patients = stays["subject_id"]
     test, val = (patients.replace_strict(read_list(path), default=None) for path in lists)
-    unlisted = patients.filter(test.is_null() | ((test == 0) & val.is_null())).n_unique()
+    missing = test.is_null() | ((test == 0) & val.is_null())
+    if "beyond_lists" in stays:
+        missing &= ~stays["beyond_lists"]
+    unlisted = patients.filter(missing).n_unique()
     if unlisted:
         raise InputError(
             f"{unlisted:,} patients of the cohort are missing from the split lists in "
-            f"{lists[0].parent}. Pass split_lists=FOLDER with lists that hold them, {_OR_HASH}."
+            f"{lists[0].parent}. Pass split_lists=FOLDER with lists that hold them, {OR_HASH}."
         )
-    return pl.select(_part(pl.lit(test) == 1, pl.lit(val) == 1)).to_series()
-
-
-def read_list(path: Path) -> dict[int, int]:
-    """Read lines of `subject_id,flag`."""
-    flags: dict[int, int] = {}
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    for number, line in enumerate(lines, start=1):
-        fields = [field.strip(' \t"').removesuffix(".0") for field in line.rstrip(", ").split(",")]
-        if not any(fields):
-            continue
-        sound = len(fields) == 2 and fields[0].isdecimal() and fields[1] in ("0", "1")
-        if not sound or flags.setdefault(int(fields[0]), int(fields[1])) != int(fields[1]):
-            raise InputError(
-                f"Line {number} of {path} is not a new patient id, a comma and 0 or 1. "
-                f"Use the benchmark's own list, which has no header, {_OR_HASH}."
-            )
-    return flags
+    return test, val
 
 
 def require_both_outcomes(stays: pl.DataFrame, cohort: str) -> None:

@@ -24,7 +24,9 @@ def to_series(events: pl.DataFrame, stay_ids: pl.Series, schema: Schema) -> Seri
     """Take sorted events of the sorted `stay_ids` apart, leaving the static rows out."""
     events = events.with_columns(pl.col("variable").to_physical().cast(pl.Int32))
     events = events.filter(pl.col("variable") < len(schema.variables))
-    row = np.searchsorted(stay_ids.to_numpy(), events["stay_id"].to_numpy())
+    runs = events["stay_id"].rle().struct.unnest()  # one look-up a stay, whatever the ids' type
+    positions = stay_ids.search_sorted(runs["value"]).cast(pl.Int64)
+    row = np.repeat(positions.to_numpy(), runs["len"].to_numpy())
     return Series(len(stay_ids), row, *(events[c].to_numpy() for c in EVENT_COLUMNS[1:]))
 
 

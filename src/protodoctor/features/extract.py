@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from protodoctor.cohorts.filters import count, inside, select_cohort
+from protodoctor.cohorts.filters import count, select_cohort
 from protodoctor.cohorts.splits import PARTS, Split, assign
 from protodoctor.core.files import write_json
 from protodoctor.core.progress import log
@@ -14,7 +14,7 @@ from protodoctor.core.schema import Schema
 from protodoctor.features.cohort import FORMAT_VERSION, Cohort
 from protodoctor.features.events import to_file_form
 from protodoctor.sources.catalog import Protocol
-from protodoctor.sources.cleaning import EVENT_COLUMNS, INSTANT
+from protodoctor.sources.cleaning import EVENT_COLUMNS, INSTANT, known_by
 
 STAY_COLUMNS = ["stay_id", "subject_id", "split", "mortality", "los_hours"]
 CONTEXT_COLUMNS = ["care_unit", "charting_system"]  # for audits; never a model's input
@@ -23,9 +23,8 @@ CONTEXT_COLUMNS = ["care_unit", "charting_system"]  # for audits; never a model'
 def extract_cohort(
     all_stays: Path,
     all_events: Path,
-    protocol: Protocol,
+    protocol: Path,
     hours: int,
-    shortest_stay: int,
     split: Split,
     lists: list[Path],
     stays: Path,
@@ -34,10 +33,11 @@ def extract_cohort(
     columns: Path,
     cohort: Path,
 ) -> None:
-    """Write the first `hours` of the stays that last at least `shortest_stay` hours."""
-    schema = protocol.description
+    """Write the first `hours` of the stays that last long enough."""
+    rules = Protocol.read(protocol)
+    schema, shortest_stay = rules.description, max(hours, rules.shortest_stay)
     measured = pl.read_parquet(all_events)
-    chosen, flow = select_cohort(pl.read_parquet(all_stays), measured, protocol, shortest_stay)
+    chosen, flow = select_cohort(pl.read_parquet(all_stays), measured, rules, shortest_stay)
     chosen = chosen.with_columns(assign(chosen, split, lists))
     if "los_hours" not in chosen:
         chosen = chosen.with_columns(los_hours=pl.lit(None, pl.Float64))
@@ -65,7 +65,7 @@ def extract_cohort(
 
 def cut_window(events: pl.DataFrame, stays: pl.DataFrame, schema: Schema, hours: int) -> Cohort:
     """Build the stays' features from events alone, through the code that `predict` runs."""
-    events = events.filter(inside(hours), pl.col("stay_id").is_in(stays["stay_id"].implode()))
+    events = known_by(events.filter(pl.col("stay_id").is_in(stays["stay_id"].implode())), hours)
     names = [static.name for static in schema.charted_statics]
     rows = (
         stays.select("stay_id", pl.col(names).cast(pl.Float64))

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import polars as pl
 
-from protodoctor.cohorts.filters import inside
 from protodoctor.core.errors import InputError, nearest
 from protodoctor.core.schema import Schema
 from protodoctor.sources.catalog import Table
+from protodoctor.sources.cleaning import inside
 from protodoctor.sources.files.strict import stream, to_frame, with_types
 from protodoctor.sources.mimic.values import level_of, look_up
 

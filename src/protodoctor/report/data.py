@@ -20,7 +20,6 @@ def write_data_report(
     stamp: Stamp,
     published: dict[str, int],
     facts: Path,
-    scanned: list[Path],
     cleaned: list[Path],
     cohorts: list[Path],
     tables: list[Path],
@@ -30,11 +29,12 @@ def write_data_report(
 ) -> None:
     """Write the report twice: to share, with small counts hidden, and with every count."""
     stamp = stamp.with_release(facts)
+    counts = {path.parent.name: read_json(path) for path in cleaned}
     inputs = (
         published if stamp.source == "mimic3" else {},
         read_json(facts)["deaths"],
-        {name: tally for path in scanned for name, tally in read_json(path).items()},
-        {path.parent.name: read_json(path) for path in cleaned},
+        next(iter(counts.values()))["rows"],  # one scan serves every protocol
+        {protocol: tallies["values"] for protocol, tallies in counts.items()},
         {f"{path.parent.parent.name}, {path.parent.name}": read_json(path) for path in cohorts},
     )
     shared = data_section(stamp, *inputs)
@@ -102,7 +102,7 @@ def _flow(cohorts: dict[str, Any], published: dict[str, int], stamp: Stamp) -> T
             expected = published.get(step) if is_benchmark and same_split else None
             rows.append(row + [f"{expected:,}" if expected else ""] * bool(published))
     columns = ["Cohort", "After the filter, or part", "Stays", "Patients", "Deaths"]
-    notes = ["A window under 48 hours reads the first hours of the 48 h cohort."]
+    notes = ["Under benchmark, a window under 48 hours reads the first hours of the 48 h cohort."]
     if published:
         columns += ["Published stays"]
         notes += ["Published counts are for the full MIMIC-III 1.4 (Harutyunyan et al. 2019)."]

@@ -1,19 +1,13 @@
 """The files and jobs that a run's settings call for. Outputs are named relative to `out`."""
 
-import hashlib
 from collections.abc import Container
 from itertools import product
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from protodoctor.core.files import read_config
-from protodoctor.runner.calls import Loaded, call
+from protodoctor.runner.calls import call
 from protodoctor.runner.settings import Settings
-from protodoctor.sources.catalog import load_source, load_statics
-from protodoctor.sources.files.locate import SPLIT_LISTS, find_challenge_files, find_table, parts
-
-# Shorter windows are cut from the cohort of this one, as the ProtoDoctor paper's 24 h table is.
-BENCHMARK_HOURS = 48
+from protodoctor.runner.source_plan import SourcePlan
 
 
 class Run(NamedTuple):
@@ -27,18 +21,13 @@ class Plan:
     def __init__(self, settings: Settings, given: Container[str] = ()) -> None:
         self.settings = settings
         self.changed = [key for key in ("epochs", "tuning", "study") if key in given]
-        self.source = load_source(settings.source)
         self.models = read_config("models")
         self.restricted = "restricted"
         self.work = f"{self.restricted}/work"
         self.shareable = "shareable"
         self.logs = "logs"
-        self.data = settings.data or f"{self.restricted}/raw/{settings.source}"
-        self.longest_window = self.shortest_stay(max(settings.hours))
-        self.loaded_source = Loaded("sources.catalog:load_source", settings.source)
-        self.items = Loaded("sources.catalog:load_items", settings.source)
-        self.statics = Loaded("sources.catalog:load_statics", self.source.variables)
-        self._statics = {static.name for static in load_statics(self.source.variables)}
+        self.source_plan = SourcePlan(settings, max(*settings.hours, settings.study.hours))
+        self.source = self.source_plan.source
         grid = product(settings.protocols, settings.hours, self.models, settings.seeds)
         self.runs = [run for run in map(Run._make, grid) if self._is_wanted(run)]
 
@@ -52,7 +41,7 @@ class Plan:
             "ablation": papers and run.hours == max(self.settings.hours),
             "applied": True,
             "audit": run[:2] == self._described
-            and {*entry["settings"].get("without", [])} <= self._statics,
+            and {*entry["settings"].get("without", [])} <= {*self.source.statics},
         }[entry.get("role", "paper")]
 
     @property
@@ -71,58 +60,6 @@ class Plan:
         facts = self.source.model_dump(include={"title", "credit", "credentialed"})
         facts |= {"source": settings.source, "preset": settings.preset, "split": split}
         return facts | {"changed": self.changed}
-
-    @property
-    def _uses_lists(self) -> bool:
-        return self.settings.split == "official" and bool(self.source.tables)
-
-    @property
-    def downloads(self) -> dict[str, Any]:
-        wanted = ["split_lists"] if self._uses_lists and not self.settings.split_lists else []
-        wanted += [] if self.settings.data else [self.settings.source]
-        return {name: entry for name, entry in read_config("downloads").items() if name in wanted}
-
-    def downloaded(self, name: str) -> list[str]:
-        files = self.downloads[name]["files"]
-        return [f"{self.restricted}/raw/{name}/{Path(file).name}" for file in files]
-
-    @property
-    def split_lists(self) -> list[str]:
-        folder = self.settings.split_lists or f"{self.restricted}/raw/split_lists"
-        return [f"{folder}/{name}" for name in SPLIT_LISTS] if self._uses_lists else []
-
-    def raw_files(self, table: str | None = None) -> list[str]:
-        """Return the files of one event table, or those that the first rule reads whole."""
-        if not self.settings.data:
-            name = self.settings.source
-            return self.downloaded(name) if name in self.downloads else [self.data]
-        folder, source = Path(self.data), self.source
-        names = [table] if table else [n for n in source.tables if n not in source.event_tables]
-        found = [path for name in names for path in find_table(folder, name)]
-        found = found if source.tables else find_challenge_files(folder)
-        return [str(path) for path in [*found, *folder.glob("SHA256SUMS.txt")]]
-
-    def fingerprint(self, table: str | None = None) -> str:
-        """Hash sizes and last bytes, which catches a file replaced by one with an older date."""
-        digest = hashlib.sha256()
-        for path in self.raw_files(table) if self.settings.data else []:
-            for part in parts(Path(path)):
-                with part.open("rb") as file:
-                    digest.update(str(size := file.seek(0, 2)).encode())
-                    file.seek(max(0, size - 65536))
-                    digest.update(file.read())
-        return digest.hexdigest()[:16]
-
-    def scanned(self, ending: str) -> list[str]:
-        tables = self.source.event_tables or ["records"]
-        return [f"{self.work}/scanned/{table}.{ending}" for table in tables]
-
-    def protocol(self, name: str) -> Loaded:
-        return Loaded("sources.catalog:load_protocol", self.source.variables, name)
-
-    @staticmethod
-    def shortest_stay(hours: int | str) -> int:
-        return max(int(hours), BENCHMARK_HOURS)
 
     def cohorts(self, file: str) -> list[str]:
         grid = product(self.settings.protocols, self.settings.hours)

@@ -23,13 +23,8 @@ def write_provenance(plan: Plan) -> None:
     content = {
         "versions": {"python": platform.python_version()} | _versions(),
         "commit": _commit(),
-        "settings": plan.settings.model_dump(exclude={"data", "out", "split_lists"}),
-        "inputs": {
-            table or "small tables": plan.fingerprint(table)
-            for table in [None, *plan.source.event_tables]
-        }
-        if plan.settings.data
-        else {},
+        "settings": plan.settings.model_dump(exclude={"data", "dataset", "out", "split_lists"}),
+        "inputs": plan.source_plan.fingerprints,
         "cohorts": {"/".join(p.parts[-3:-1]): read_json(p)["fingerprints"] for p in cohorts},
         "jobs": {
             job: {"seconds": float(cost[1]), "peak_mb": int(cost[2])}

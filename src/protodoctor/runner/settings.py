@@ -15,12 +15,13 @@ from pydantic import (
     ValidationError,
 )
 
-from protodoctor.core.errors import nearest, raise_all
+from protodoctor.core.concepts import concept_named
+from protodoctor.core.errors import InputError, nearest, raise_all
 from protodoctor.core.files import CONFIG, read_config
 from protodoctor.core.schema import Record
 from protodoctor.papers.gam_study.design import Model, Study
-from protodoctor.sources.catalog import load_sources
-from protodoctor.sources.files.locate import SPLIT_LISTS
+from protodoctor.sources.catalog import Source, added_entries, load_source, source_names
+from protodoctor.sources.split_lists import SPLIT_LISTS
 
 
 def _as_list(value: Any) -> Any:
@@ -56,6 +57,8 @@ class Simulation(Record):
 class Settings(Record):
     source: str
     data: Folder | None
+    dataset: Folder | None = None
+    add_variables: Annotated[list[str], *Listed] = []
     out: Folder
     preset: str
     split: str
@@ -81,18 +84,19 @@ def resolve_settings(given: dict[str, Any]) -> Settings:
         f"The setting {key} is empty. Give it a value." for key in given if given[key] == ""
     ]
     given = {k: v for k, v in given.items() if k in Settings.model_fields and v != ""}
-    sources = load_sources()
     name = given.get("source", "mimic3" if "data" in given else "simulated")
     preset = given.get("preset", "quick" if name == "simulated" else "paper")
     basics = [
-        *_unknown("source", [name], sources),
+        *_unknown("source", [name], source_names()),
         *_unknown("preset", [preset], [path.stem for path in (CONFIG / "presets").glob("*.yaml")]),
     ]
     if basics:
         raise_all(problems + basics)
-    source = sources[name]
+    source = load_source(name)
     derived = {"source": name, "preset": preset, "out": f"results/{name}"}
     derived |= {"split": source.splits[0], "protocols": source.protocols}
+    if given.get("add_variables"):
+        derived["protocols"] = ["corrected"]
     defaults = read_config("config") | {"study": read_config("study")}
     merged = _merge(_merge(defaults, read_config(f"presets/{preset}")), derived | given)
     try:
@@ -100,7 +104,14 @@ def resolve_settings(given: dict[str, Any]) -> Settings:
     except ValidationError as error:
         raise_all(problems + [_describe(detail, defaults) for detail in error.errors()])
         raise
-    raise_all([*problems, *_unknown_values(settings), *_unusable_folders(settings)])
+    raise_all(
+        [
+            *problems,
+            *_unknown_values(settings, source),
+            *_unusable_additions(settings, source),
+            *_unusable_folders(settings, source),
+        ]
+    )
     return settings
 
 
@@ -131,8 +142,8 @@ def _describe(detail: Any, defaults: dict[str, Any]) -> str:
     return f"The setting {key} cannot be {str(detail['input'])[:40]}. {detail['msg']}."
 
 
-def _unknown_values(settings: Settings) -> Iterator[str]:
-    source, models = load_sources()[settings.source], read_config("models")
+def _unknown_values(settings: Settings, source: Source) -> Iterator[str]:
+    models = read_config("models")
     yield from _unknown(f"{settings.source} split", [settings.split], source.splits)
     yield from _unknown(f"{settings.source} protocol", settings.protocols, source.protocols)
     yield from _unknown("device", [settings.device], ["auto", "cpu", "cuda"])
@@ -155,12 +166,27 @@ def _unusable_tuning(model: str, values: dict[str, Any], defaults: dict[str, Any
             yield f"The {model} setting {key} cannot be {values[key]}. {error.errors()[0]['msg']}."
 
 
-def _unusable_folders(settings: Settings) -> Iterator[str]:
+def _unusable_additions(settings: Settings, source: Source) -> Iterator[str]:
+    if settings.add_variables and "benchmark" in settings.protocols:
+        yield (
+            "add_variables cannot be used under the benchmark protocol, whose 17 variables are "
+            "fixed. Pass protocols=corrected, or leave out protocols."
+        )
+    try:
+        for name in settings.add_variables:
+            concept_named(name)
+        if source.variables:
+            added_entries(source.variables, *settings.add_variables)
+    except InputError as error:
+        yield str(error)
+
+
+def _unusable_folders(settings: Settings, source: Source) -> Iterator[str]:
     if settings.source == "simulated" and settings.data:
         yield "source=simulated writes its own tables. Leave out data, or name its source."
     elif settings.data and not Path(settings.data).is_dir():
         yield f"data={settings.data} is not a folder. Name the folder that holds the tables."
-    elif not settings.data and load_sources()[settings.source].credentialed:
+    elif not settings.data and source.credentialed:
         yield f"source={settings.source} needs data=FOLDER, the folder that holds its tables."
     if Path(settings.out).is_file():
         yield f"out={settings.out} is a file. Name a folder."

@@ -13,9 +13,8 @@ class StudyPlan:
     def __init__(self, plan: Plan) -> None:
         self.design, self.work = plan.settings.study, f"{plan.work}/study"
         # A source without the ICU's lengths of stay gets no jobs for those tasks.
-        self.tasks = [
-            t for t, least in self.design.tasks.items() if plan.source.tables or not least
-        ]
+        has_lengths = "los_hours" in plan.source.facts
+        self.tasks = [t for t, least in self.design.tasks.items() if has_lengths or not least]
         self.tables = plan.tables(*(f"tabular-{name}" for name in TABLES))
         self.figures = plan.figures(plan.shareable, *(f"tabular-{name}" for name in FIGURES))
 

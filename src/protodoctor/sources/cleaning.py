@@ -2,10 +2,49 @@
 
 import polars as pl
 
-from protodoctor.core.schema import Schema
+from protodoctor.core.schema import TOLERANCE, Schema
+from protodoctor.sources.catalog import Protocol
 
 EVENT_COLUMNS = ["stay_id", "hours", "variable", "value"]
 INSTANT = ["stay_id", "hours", "variable"]
+
+
+def inside(hours: float | pl.Expr) -> pl.Expr:
+    """Whether an event lies in the first `hours` of its stay, both ends included."""
+    return pl.col("hours").is_between(-TOLERANCE, hours + TOLERANCE, closed="none")
+
+
+def known_by(events: pl.DataFrame, hours: float) -> pl.DataFrame:
+    """Return what was known of each stay at hour `hours`, with one value an instant.
+
+    `events` are a source's cleaned events. A result that was stored later does not count, so it
+    cannot win a tie either.
+    """
+    events = events.filter(inside(hours))
+    if "known" in events:
+        events = events.filter((pl.col("known") < hours + TOLERANCE).fill_null(True))
+        events = events.filter(~_shares_instant_with_next())
+    return events.select(EVENT_COLUMNS)
+
+
+def is_measurement(protocol: Protocol) -> pl.Expr:
+    """Whether an event is more than the height or weight that describes a patient on admission."""
+    if not protocol.hours_before_admission:
+        return pl.lit(True)
+    describing = [static.first_of for static in protocol.description.statics if static.first_of]
+    return ~pl.col("variable").is_in(describing) | (pl.col("hours") > 0)
+
+
+def drop_rows(
+    frame: pl.DataFrame, reasons: dict[str, pl.Expr]
+) -> tuple[pl.DataFrame, dict[str, int]]:
+    """Drop the rows to which a reason applies. Count those read, dropped for each, and kept."""
+    tally = {"read": frame.height}
+    for reason, applies in reasons.items():
+        left = frame.filter(~applies.fill_null(False))
+        tally[reason] = frame.height - left.height
+        frame = left
+    return frame, tally | {"kept": frame.height}
 
 
 def clean(frame: pl.DataFrame, schema: Schema) -> tuple[pl.DataFrame, dict[str, dict[str, int]]]:
@@ -57,10 +96,11 @@ def _count(frame: pl.DataFrame) -> dict[str, int]:
 
 
 def _keep_greatest(frame: pl.DataFrame, rank: str) -> pl.DataFrame:
-    last_of_its_instant = pl.any_horizontal(
-        pl.col(name).ne_missing(pl.col(name).shift(-1)) for name in INSTANT
-    )
-    return frame.sort(*INSTANT, rank).filter(last_of_its_instant).select(EVENT_COLUMNS)
+    return frame.sort(*INSTANT, rank).filter(~_shares_instant_with_next()).select(EVENT_COLUMNS)
+
+
+def _shares_instant_with_next() -> pl.Expr:
+    return pl.all_horizontal(pl.col(name).eq_missing(pl.col(name).shift(-1)) for name in INSTANT)
 
 
 def _add_sums(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:

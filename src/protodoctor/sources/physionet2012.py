@@ -7,70 +7,49 @@ from pathlib import Path
 
 import polars as pl
 
-from protodoctor.cohorts.filters import inside
 from protodoctor.core.errors import InputError, raise_all
-from protodoctor.core.files import write_json
 from protodoctor.core.progress import log
-from protodoctor.sources.catalog import Protocol, Table
-from protodoctor.sources.cleaning import clean
-from protodoctor.sources.files.checks import check_disk, check_key, collecting, verify_listed
-from protodoctor.sources.files.locate import CHALLENGE_SETS, find_challenge_files
+from protodoctor.sources.catalog import Table
+from protodoctor.sources.cleaning import drop_rows
+from protodoctor.sources.contract import Records, Request
+from protodoctor.sources.files.checks import check_key, collecting, verify_listed
 from protodoctor.sources.files.strict import naming_damage, open_bytes, read_table
 
 # Length_of_stay and Survival give the outcome away, so they are never read.
 OUTCOMES = Table(columns={"recordid": "id", "in-hospital_death": "id"})
 DESCRIPTORS = {"Age": "age", "Gender": "sex", "Height": "height", "ICUType": "icu_type"}
-WINDOW = 48
+SETS = ("a", "b", "c")
+TEST_SET = "c"
 
 
-def read_challenge(
-    data: Path,
-    protocol: Protocol,
-    needs_test_set: bool,
-    stays: Path,
-    events: Path,
-    facts: Path,
-    scanned: Path,
-    counts: Path,
-) -> None:
-    """Write the stays and events of every set in the folder, and what became of each row."""
-    outcomes, rows = _read_sets(data, needs_test_set)
-    check_disk(stays.parent, outcomes.height)
-    schema = protocol.description
+def read(request: Request) -> Records:
+    """Return the stays and events of every set in the folder."""
+    outcomes, rows = _read_sets(request)
+    schema = request.mapped_schema
     is_descriptor = pl.col("variable").is_in([*DESCRIPTORS, "RecordID"])
-    described = _describe(rows.filter(is_descriptor), protocol)
-    drops = {
-        "admission descriptor": is_descriptor.fill_null(False),
+    reasons = {
+        "admission descriptor": is_descriptor,
         "no parameter name": pl.col("variable").is_null(),
         "item not mapped": ~pl.col("variable").is_in([v.name for v in schema.variables]),
-        "empty value": pl.col("value").eq_missing(-1),
-        "no time": pl.col("hours").is_null(),
-        "outside the window": ~inside(WINDOW),
+        "empty value": pl.col("value") == -1,
     }
-    tally = {"read": rows.height}
-    for reason, dropped in drops.items():
-        tally[reason] = rows.height - (rows := rows.filter(~dropped)).height
-    cleaned, fates = clean(rows.cast({"variable": pl.Enum(schema.names)}), schema)
-    charted = cleaned.filter((pl.col("variable") != "Weight") | (pl.col("hours") > 0))["stay_id"]
+    events, tally = drop_rows(rows, reasons)
     units = {code: name for name, code in schema.static("icu_type").categories.items()}
-    outcomes.join(described, on="stay_id", how="left").with_columns(
+    stays = outcomes.join(_describe(rows.filter(is_descriptor)), on="stay_id", how="left")
+    stays = stays.with_columns(
         subject_id="stay_id",  # the challenge gives no patient id
         care_unit=pl.col("icu_type").replace_strict(units, default="unknown"),
-        charting_system=pl.lit(None, pl.String),
-        keep_charted=pl.col("stay_id").is_in(charted.unique().implode()),
-    ).sort("stay_id").write_parquet(stays)
-    cleaned.write_parquet(events)
-    letters = ", ".join(outcomes["set"].unique().sort())
-    write_json(facts, {"release": f"PhysioNet 2012, sets {letters}", "deaths": {}})
-    write_json(scanned, {"stay files": tally | {"kept": rows.height}})
-    write_json(counts, fates)
+        official=pl.when(pl.col("set") == TEST_SET).then(pl.lit("test")),
+    )
+    release = f"PhysioNet 2012, sets {', '.join(stays['set'].unique().sort())}"
+    return Records(schema, stays.drop("set"), events, {"stay files": tally}, release)
 
 
-def _read_sets(data: Path, needs_test_set: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
-    found = {path.name.lower(): path for path in find_challenge_files(data)}
+def _read_sets(request: Request) -> tuple[pl.DataFrame, pl.DataFrame]:
+    data, found = request.data, {path.name.lower(): path for path in request.files}
     problems: list[str] = []
     sets = {}
-    for letter in CHALLENGE_SETS:
+    for letter in SETS:
         records = found.get(f"set-{letter}.tar.gz") or found.get(f"set-{letter}")
         labels = found.get(f"outcomes-{letter}.txt")
         if records and labels:
@@ -80,20 +59,20 @@ def _read_sets(data: Path, needs_test_set: bool) -> tuple[pl.DataFrame, pl.DataF
             problems.append(f"{data} has {(records or labels)} but no {absent}. Put it there.")
     if not found:
         problems.append(f"{data} has no set-a.tar.gz and Outcomes-a.txt. Check the setting data.")
-    elif needs_test_set and "c" not in sets:
+    elif request.split == "official" and TEST_SET not in sets:
         problems.append(
             f"{data} has no set c, the official test set. Add set-c.tar.gz and Outcomes-c.txt, "
             "or pass split=hash to draw a test set from the other sets."
         )
     raise_all(problems)
-    read = []
+    contents = []
     for letter, (records, labels) in sets.items():
         with collecting(problems):
             for path in (labels, records):
                 verify_listed(data, path)
-            read.append(_read_set(letter, records, labels))
+            contents.append(_read_set(letter, records, labels))
     raise_all(problems)
-    outcomes, rows = (pl.concat(frames) for frames in zip(*read, strict=True))
+    outcomes, rows = (pl.concat(frames) for frames in zip(*contents, strict=True))
     check_key(outcomes["stay_id"], data)
     return outcomes, rows
 
@@ -131,7 +110,6 @@ def _read_set(letter: str, records: Path, labels: Path) -> tuple[pl.DataFrame, p
         stay_id="recordid",
         mortality=pl.col("in-hospital_death").cast(pl.Int8),
         set=pl.lit(letter),
-        held_out=letter == "c",
     ), rows.collect()
 
 
@@ -151,24 +129,11 @@ def _stay_files(records: Path) -> Iterator[tuple[str, bytes]]:
         raise InputError(f"{records} is not a whole tar archive. Fetch it again.") from None
 
 
-def _describe(rows: pl.DataFrame, protocol: Protocol) -> pl.DataFrame:
-    """Return each stay's descriptors; -1 and implausible values are unknown."""
+def _describe(rows: pl.DataFrame) -> pl.DataFrame:
+    """Return each stay's descriptors. The challenge writes -1 for unknown, and 0 for female."""
     values = {
         name: pl.col("value").filter(pl.col("variable") == raw).max()
         for raw, name in DESCRIPTORS.items()
     }
-    for static in protocol.description.charted_statics:
-        if static.limits:
-            value = values[static.name]
-            plausible = pl.when(value.is_between(*static.limits)).then(value)
-            values[static.name] = (
-                plausible.clip(upper_bound=static.cap) if static.cap else plausible
-            )
-    return (
-        rows.group_by("stay_id")
-        .agg(**values)
-        .with_columns(
-            sex=(pl.col("sex").fill_null(-1) + 1).cast(pl.Int64),
-            icu_type=pl.col("icu_type").fill_null(0).clip(0).cast(pl.Int64),
-        )
-    )
+    described = rows.group_by("stay_id").agg(**values)
+    return described.with_columns(pl.col("sex") + 1, pl.col("icu_type").clip(0).cast(pl.Int64))

@@ -21,7 +21,7 @@ FEWEST_IN_A_FOLD = 10  # stays of each outcome, on average
 def extract_sample(
     all_stays: Path,
     all_events: Path,
-    protocol: Protocol,
+    protocol: Path,
     hours: int,
     variables: list[str],
     sensitive: list[str],
@@ -31,8 +31,9 @@ def extract_sample(
     table: Path,
     description: Path,
 ) -> None:
-    schema, events = protocol.description, pl.read_parquet(all_events)
-    stays, flow = select_cohort(pl.read_parquet(all_stays), events, protocol, hours)
+    rules = Protocol.read(protocol)
+    schema, events = rules.description, pl.read_parquet(all_events)
+    stays, flow = select_cohort(pl.read_parquet(all_stays), events, rules, hours)
     cohort = cut_window(events, stays, schema, hours)
     names = summary_names(schema)
     pool = [name for code in variables for name in names if variable_of(name) == code]

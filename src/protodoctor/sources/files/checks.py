@@ -8,12 +8,12 @@ from pathlib import Path
 
 import polars as pl
 
-from protodoctor.cohorts.splits import read_list
 from protodoctor.core.errors import InputError, raise_all
 from protodoctor.core.progress import log
 from protodoctor.sources.catalog import Source
 from protodoctor.sources.files.locate import find_table, parts
 from protodoctor.sources.files.strict import find_columns, naming_damage, open_bytes, read_table
+from protodoctor.sources.split_lists import read_list
 
 # Events, grids and summaries of every protocol and window, with room to spare.
 DISK_PER_STAY = 60_000  # bytes
@@ -106,7 +106,7 @@ def check_tables(
             continue
         with collecting(problems):
             path = choose_table(folder, name)
-            if name in source.event_tables:
+            if table.events:
                 find_columns(path, table)
                 continue
             verify(folder, name)

@@ -1,12 +1,11 @@
 """Find a source's tables in a folder, under the names that users really give them."""
 
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 ENDINGS = (".csv", ".csv.gz", ".parquet", "")
 # MIMIC-IV's modules, and the folder that the AWS conversion to Parquet writes.
 SUBFOLDERS = ("hosp", "icu", "core", "parquet")
-CHALLENGE_SETS = ("a", "b", "c")
-SPLIT_LISTS = ("testset.csv", "valset.csv")
 
 
 def find_table(folder: Path, name: str) -> list[Path]:
@@ -25,11 +24,14 @@ def parts(path: Path) -> list[Path]:
     return sorted(p for p in path.rglob("*") if p.is_file() and p.name[0] not in "._")
 
 
-def find_challenge_files(folder: Path) -> list[Path]:
-    """Return PhysioNet 2012's outcome files and sets, packed or not."""
-    patterns = ("set-{}", "set-{}.tar.gz", "outcomes-{}.txt")
-    names = {pattern.format(letter) for pattern in patterns for letter in CHALLENGE_SETS}
-    return [path for path in _children(folder) if path.name.lower() in names]
+def find_files(folder: Path, patterns: list[str]) -> list[Path]:
+    """Return what in `folder` matches a pattern, in any letter case, and the absolute paths."""
+    named = [path for path in map(Path, patterns) if path.is_absolute() and path.exists()]
+    return named + [
+        path
+        for path in _children(folder)
+        if any(fnmatchcase(path.name.lower(), pattern.lower()) for pattern in patterns)
+    ]
 
 
 def _children(folder: Path) -> list[Path]:

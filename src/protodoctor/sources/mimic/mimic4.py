@@ -1,4 +1,4 @@
-"""MIMIC-IV's tables under the names that cohort.sql and the event scan use."""
+"""MIMIC-IV's tables under the names that linked.sql and the event scan use."""
 
 import polars as pl
 

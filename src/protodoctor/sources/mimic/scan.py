@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
-from protodoctor.cohorts.filters import apply_filters, inside
 from protodoctor.core.files import write_json
 from protodoctor.core.progress import Ticker, log
 from protodoctor.sources.catalog import Source, Table
+from protodoctor.sources.cleaning import inside
+from protodoctor.sources.contract import eligible_stays
 from protodoctor.sources.files.checks import choose_table, verify
 from protodoctor.sources.files.strict import naming_damage, stream, to_frame
 
@@ -25,17 +26,21 @@ def scan_events(
     source: Source,
     name: str,
     items: list[int],
-    hours: int,
+    hours: int | None,
     stays: Path,
     rows: Path,
     counts: Path,
 ) -> None:
-    """Write the mapped rows of eligible stays, and how many rows each reason removed."""
+    """Write the mapped rows of eligible stays, and how many rows each reason removed.
+
+    It keeps the first `hours` of each stay, or all of it if `hours` is None.
+    """
     path, table = choose_table(data, name), source.tables[name]
     verify(data, name)
-    reader = import_module(f"protodoctor.sources.mimic.{source.reader}")
-    eligible, _ = apply_filters(pl.read_parquet(stays), {})
-    owners = eligible.select("hadm_id", "intime", owner="stay_id")
+    reader = import_module(f"protodoctor.{source.reader}")
+    owners = eligible_stays(pl.read_parquet(stays, glob=False)).select(
+        "hadm_id", "intime", owner="stay_id", until=hours or pl.col("los_hours").fill_null(0)
+    )
     columns = table.columns | table.extras
     named_stay = pl.col(reader.STAY_COLUMN) if reader.STAY_COLUMN in columns else pl.col("owner")
     # Divided as the benchmark does, so that hours agree to the last bit.
@@ -46,15 +51,19 @@ def scan_events(
         "another stay's id": (named_stay != pl.col("owner")).fill_null(False),
         "empty value": reader.VALUE.is_null(),
         "no time": pl.col("charttime").is_null(),
-        "outside the window": ~inside(hours),
+        "outside the window": ~inside(pl.col("until")),
     }
     tally = Counter(dict.fromkeys(["read", "item not mapped", *reasons, "kept"], 0))
     writer = None
     for chunk in _mapped_rows(path, table, items, tally):
-        frame = chunk.join(owners, on="hadm_id", how="left").with_columns(hours=elapsed)
+        # A row is paired with each stay of its admission, and counts as kept if one takes it.
+        frame = chunk.with_row_index().join(owners, on="hadm_id", how="left", maintain_order="left")
+        frame, left = frame.with_columns(hours=elapsed), chunk.height
         for reason, dropped in reasons.items():
-            tally[reason] += frame.height - (frame := frame.filter(~dropped)).height
-        tally["kept"] += frame.height
+            frame, before = frame.filter(~dropped), left
+            left = frame["index"].set_sorted().n_unique()
+            tally[reason] += before - left
+        tally["kept"] += left
         kept = frame.select(
             stay_id="owner",
             hours="hours",

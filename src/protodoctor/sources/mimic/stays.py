@@ -6,41 +6,78 @@ from pathlib import Path
 import duckdb
 import polars as pl
 
-from protodoctor.cohorts.filters import apply_filters
+from protodoctor.core.errors import InputError
 from protodoctor.core.files import write_json
 from protodoctor.core.progress import log
 from protodoctor.core.schema import Static
 from protodoctor.sources.catalog import Source
+from protodoctor.sources.contract import eligible_stays, write_stays
 from protodoctor.sources.files.checks import check_tables
 
-COHORT_SQL = Path(__file__).with_name("cohort.sql")
+LINKED_SQL = Path(__file__).with_name("linked.sql")
+PROTOCOL_SQL = {
+    "benchmark": Path(__file__).with_name("benchmark.sql"),
+    "corrected": Path(__file__).with_name("corrected.sql"),
+}
+BEYOND_LISTS = (
+    "The official lists lack the patients whom the benchmark's filters leave out. Under "
+    "corrected, those patients are split by a hash of their id."
+)
 
 
 def read_stays(
-    data: Path, source: Source, statics: list[Static], lists: list[Path], stays: Path, facts: Path
+    data: Path,
+    source: Source,
+    statics: list[Static],
+    lists: list[Path],
+    stays: list[Path],
+    facts: Path,
 ) -> None:
-    """Write one row per ICU stay, and the facts about the folder that the data report shows."""
-    tables = check_tables(data, source, lists, stays.parent)
+    """Write each protocol's stays, and the facts about the folder that the data report shows."""
+    tables = check_tables(data, source, lists, facts.parent)
     with duckdb.connect(config={"threads": 1}) as database:
         for name, table in tables.items():
             database.register(f"raw_{name}", table.to_arrow())
-        database.execute(import_module(f"protodoctor.sources.mimic.{source.reader}").VIEWS)
-        frame = database.sql(COHORT_SQL.read_text(encoding="utf-8")).pl()
+        database.execute(import_module(f"protodoctor.{source.reader}").VIEWS)
+        database.execute(LINKED_SQL.read_text(encoding="utf-8"))
+        frames = {
+            protocol: database.sql(PROTOCOL_SQL[protocol].read_text(encoding="utf-8")).pl()
+            for protocol in source.protocols
+        }
+    if "diagnoses_icd" in tables and "d_icd_diagnoses" in tables:
+        coded = tables["diagnoses_icd"].join(tables["d_icd_diagnoses"], on="icd9_code", how="semi")
+        frames["benchmark"] = frames["benchmark"].with_columns(
+            keep_diagnosed=pl.col("hadm_id").is_in(coded["hadm_id"].implode())
+        )
+    notes = []
+    if lists:
+        listed = eligible_stays(frames["benchmark"])["subject_id"].implode()
+        beyond = ~pl.col("subject_id").is_in(listed)
+        frames["corrected"] = frames["corrected"].with_columns(beyond_lists=beyond)
+        notes.append(BEYOND_LISTS)
+    every_stay = frames["corrected"]
+    if not every_stay["keep_linked"].any():
+        raise InputError(
+            f"No ICU stay in {data} has a start time, an admission and a patient record. "
+            "Check that the tables are whole and from one release."
+        )
+    for frame, path in zip(frames.values(), stays, strict=True):
+        write_stays(_code_statics(frame, statics), source, statics, path)
+    eligible, release = eligible_stays(every_stay), source.releases.get(every_stay.height)
+    log.info(f"{release or source.title}: {eligible.height:,} of {every_stay.height:,} eligible")
+    write_json(
+        facts, {"release": release, "deaths": _compare_death_fields(eligible), "notes": notes}
+    )
+
+
+def _code_statics(stays: pl.DataFrame, statics: list[Static]) -> pl.DataFrame:
     by_name = {static.name: static for static in statics}
     ethnicity = pl.col("ethnicity").str.to_uppercase().str.replace(r"( - |/| OR ).*", "")
-    frame = frame.with_columns(
+    return stays.with_columns(
         sex=_code(pl.col("sex"), by_name["sex"], other="other"),
         ethnicity=_code(ethnicity, by_name["ethnicity"], other="other or unknown"),
         age=pl.col("age").clip(upper_bound=by_name["age"].cap),
     )
-    if "diagnoses_icd" in tables and "d_icd_diagnoses" in tables:
-        coded = tables["diagnoses_icd"].join(tables["d_icd_diagnoses"], on="icd9_code", how="semi")
-        frame = frame.with_columns(diagnosed=pl.col("hadm_id").is_in(coded["hadm_id"].implode()))
-    eligible, _ = apply_filters(frame, {})
-    release = source.releases.get(frame.height)
-    log.info(f"{release or source.title}: {eligible.height:,} of {frame.height:,} stays eligible")
-    frame.write_parquet(stays)
-    write_json(facts, {"release": release, "deaths": _compare_death_fields(eligible)})
 
 
 def _code(text: pl.Expr, static: Static, other: str) -> pl.Expr:
@@ -52,12 +89,12 @@ def _code(text: pl.Expr, static: Static, other: str) -> pl.Expr:
 
 def _compare_death_fields(stays: pl.DataFrame) -> dict[str, int]:
     by_date, by_time = pl.col("death_by_date"), pl.col("death_by_time")
-    flagged, label = pl.col("flagged_death"), pl.col("mortality") == 1
+    dated, died = by_date | by_time, pl.col("mortality") == 1
     cases = {
         "Date and time of death both lie in the admission": by_date & by_time,
         "Only the date of death does": by_date & ~by_time,
         "Only the time of death does": ~by_date & by_time,
-        "Labelled a death, but the hospital's flag says alive": label & ~flagged,
-        "Labelled a survivor, but the hospital's flag says dead": ~label & flagged,
+        "A death by those dates, but a survivor by the hospital's record": dated & ~died,
+        "A survivor by those dates, but a death by the hospital's record": ~dated & died,
     }
     return stays.select(case.sum().alias(name) for name, case in cases.items()).row(0, named=True)

@@ -4,21 +4,34 @@ from pathlib import Path
 
 import polars as pl
 
-from protodoctor.core.files import write_json
-from protodoctor.core.schema import Variable
+from protodoctor.core.files import read_json
+from protodoctor.core.schema import TOLERANCE, Variable
 from protodoctor.sources.catalog import Conversion, Protocol, Reading
 from protodoctor.sources.cleaning import clean
+from protodoctor.sources.contract import eligible_stays, write_events
 
 _PLAIN_DECIMAL = r"^([0-9]+(\.[0-9]*)?|\.[0-9]+)$"
 _SLASHED = r"^([0-9]+)/([0-9]+)$"
 _SPELLING = ["item", "text", "unit", "error"]
 
 
-def clean_events(rows: list[Path], protocol: Protocol, events: Path, counts: Path) -> None:
-    """Write a protocol's events, and what became of each variable's rows."""
-    scanned = pl.scan_parquet(rows)
+def clean_events(
+    rows: list[Path],
+    scanned: list[Path],
+    stays: Path,
+    protocol: Protocol,
+    events: Path,
+    description: Path,
+    counts: Path,
+) -> None:
+    """Write a protocol's events, and what became of each table's and each variable's rows."""
+    eligible = eligible_stays(pl.read_parquet(stays, glob=False))
+    every_row = pl.scan_parquet(rows, glob=False)
+    own = every_row.filter(
+        pl.col("stay_id").is_in(eligible["stay_id"].implode()), pl.col("hours") > -TOLERANCE
+    )
     # Millions of rows hold a few thousand spellings, so each spelling is read once.
-    spellings = scanned.select(_SPELLING).unique().collect()
+    spellings = own.select(_SPELLING).unique().collect()
     schema = protocol.description
     meanings = pl.concat(
         _read(spellings.filter(pl.col("item").is_in(reading.items)), variable, reading)
@@ -27,12 +40,12 @@ def clean_events(rows: list[Path], protocol: Protocol, events: Path, counts: Pat
         pl.col("variable").cast(pl.Enum(schema.names)),
         flagged=pl.col("error") & protocol.drop_flagged_errors,
     )
-    frame = scanned.join(meanings.lazy(), on=_SPELLING).drop(_SPELLING).collect()
+    frame = own.join(meanings.lazy(), on=_SPELLING).drop(_SPELLING).collect()
     cleaned, tally = clean(frame, schema)
-    cleaned.write_parquet(events)
-    total = scanned.select(pl.len()).collect().item()
-    tally["(items of the other protocol)"] = {"not mapped": total - frame.height}
-    write_json(counts, tally)
+    total = every_row.select(pl.len()).collect().item()
+    tally["(items and stays that this protocol leaves out)"] = {"not used": total - frame.height}
+    tables = {name: counted for path in scanned for name, counted in read_json(path).items()}
+    write_events(cleaned, protocol, tables, tally, events, description, counts)
 
 
 def _read(spellings: pl.DataFrame, variable: Variable, reading: Reading) -> pl.DataFrame:

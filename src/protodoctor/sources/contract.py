@@ -1,0 +1,182 @@
+"""What every source hands to the rest of the workflow, checked as it is written.
+
+A source writes source.json and, in a folder for each protocol, four files.
+
+- stays.parquet has a row a stay, sorted by id: `stay_id` and `subject_id` (see `ids`), the static
+  values, the facts that the source lists, and a `keep_` column for each filter of its own.
+  `care_unit`, `charting_system`, `site` and `official` (train, val or test) may be null.
+- events.parquet has `stay_id`, `hours`, `variable` and `value`, sorted by the first three. It may
+  have `known`, the hour at which a result was stored; read it through `cleaning.known_by`.
+- protocol.json holds the schema and the protocol's switches.
+- counts.json says what became of each table's rows and of each variable's values.
+
+A source that one job can hold is a module with a function `read`, from a `Request` to `Records`.
+`read_source` does all the rest.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from protodoctor.core.errors import InputError
+from protodoctor.core.files import resolve, write_json
+from protodoctor.core.schema import Schema, Static
+from protodoctor.sources.catalog import Protocol, Source, make_protocol
+from protodoctor.sources.cleaning import EVENT_COLUMNS, clean, drop_rows, inside
+from protodoctor.sources.files.checks import check_disk
+from protodoctor.sources.files.locate import find_files
+from protodoctor.sources.ids import id_text, opaque_ids
+
+CONTEXT_COLUMNS = ["care_unit", "charting_system", "site", "official"]
+Tallies = dict[str, dict[str, int]]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a run asks of a reader."""
+
+    source: Source
+    data: Path
+    hours: int | None  # how much of each stay is needed; None means all of it
+    split: str
+    dataset: Path | None = None
+    add_variables: list[str] = field(default_factory=list)
+    protocol: Protocol | None = None  # what the source's map describes, if it has one
+
+    @property
+    def files(self) -> list[Path]:
+        """The files and folders that the source's patterns find in `data`."""
+        return find_files(self.data, self.source.files)
+
+    @property
+    def mapped_schema(self) -> Schema:
+        assert self.protocol, "the source names no map in config/variables"
+        return self.protocol.description
+
+
+@dataclass(frozen=True)
+class Records:
+    """What a reader found. Ids may be of any type, and nothing needs to be sorted or cleaned."""
+
+    schema: Schema
+    stays: pl.DataFrame  # categories as their codes; an unknown value is null
+    events: pl.DataFrame  # the schema's names and units; a value that is no number is null
+    rows: Tallies  # for each file, as `cleaning.drop_rows` counts them
+    release: str | None = None
+    notes: list[str] = field(default_factory=list)  # sentences for the data report
+
+
+def read_source(
+    source: Source,
+    data: Path,
+    hours: int | None,
+    split: str,
+    facts: Path,
+    stays: Path,
+    events: Path,
+    description: Path,
+    counts: Path,
+    protocol: Protocol | None = None,
+    dataset: Path | None = None,
+    add_variables: list[str] | None = None,
+) -> None:
+    """Call the source's reader, clean what it found, and write the source's files."""
+    request = Request(source, data, hours, split, dataset, add_variables or [], protocol)
+    records: Records = resolve(f"{source.reader}:read")(request)
+    check_disk(stays.parent, records.stays.height)
+    protocol = make_protocol("corrected", records.schema.variables, records.schema.statics)
+    written = write_stays(records.stays, source, records.schema.statics, stays)
+    placed, tally = _place_in_stays(records.events, written, protocol, hours)
+    cleaned, values = clean(placed, protocol.description)
+    rows = records.rows | {"events of all files": tally}
+    write_events(cleaned, protocol, rows, values, events, description, counts)
+    write_json(facts, {"release": records.release, "deaths": {}, "notes": records.notes})
+
+
+def write_stays(
+    stays: pl.DataFrame, source: Source, statics: list[Static], path: Path
+) -> pl.DataFrame:
+    """Check a source's stays, give them their final form, and write and return them."""
+    charted = [static for static in statics if static.first_of is None]
+    promised = ["stay_id", "subject_id", *source.facts, *(static.name for static in charted)]
+    if lacking := [name for name in promised if name not in stays]:
+        raise ValueError(f"{source.reader} gave its stays no {', '.join(lacking)}")
+    stays = stays.with_columns(
+        opaque_ids(stays["stay_id"]),
+        opaque_ids(stays["subject_id"]),
+        *(_plausible(static) for static in charted),
+        *(pl.lit(None, pl.String).alias(name) for name in CONTEXT_COLUMNS if name not in stays),
+        pl.col("^keep_.*$").fill_null(False),
+    )
+    faults = {
+        "have no id": stays["stay_id"].is_null(),
+        "repeat the id of another": ~stays["stay_id"].is_first_distinct(),
+        "have no patient id": stays["subject_id"].is_null(),
+        "are in an official part other than train, val or test": ~stays["official"].is_in(
+            ["train", "val", "test"]
+        ),
+    }
+    for fault, applies in faults.items():
+        if applies.any():
+            raise InputError(f"{applies.sum():,} stays of {source.title} {fault}. Mend their rows.")
+    stays = stays.sort("stay_id")
+    stays.write_parquet(path)
+    return stays
+
+
+def write_events(
+    cleaned: pl.DataFrame,
+    protocol: Protocol,
+    rows: Tallies,
+    values: Tallies,
+    events: Path,
+    description: Path,
+    counts: Path,
+) -> None:
+    """Check a protocol's cleaned events, and write them with their description and counts."""
+    finite = pl.col("hours", "value").is_finite().fill_null(False).all()
+    if not all(cleaned.select(finite).row(0)) or not cleaned["stay_id"].is_sorted():
+        raise ValueError("cleaned events must be sorted, and have finite hours and values")
+    for name, tally in rows.items():
+        if 2 * tally["read"] != sum(tally.values()):
+            raise ValueError(f"the rows of {name} that were kept and dropped do not add up")
+    cleaned.select(*EVENT_COLUMNS, "^known$").write_parquet(events)
+    write_json(description, protocol.model_dump())
+    write_json(counts, {"rows": rows, "values": values})
+
+
+def eligible_stays(stays: pl.DataFrame) -> pl.DataFrame:
+    """Return the stays that pass all of their source's own filters."""
+    return stays.filter(pl.all_horizontal(True, pl.col("^keep_.*$")))
+
+
+def _plausible(static: Static) -> pl.Expr:
+    """Return a static value's column: an unknown category is 0, and a number lies in its limits."""
+    value = pl.col(static.name)
+    if static.categories:
+        return value.fill_null(0).cast(pl.Int64)
+    value = value.cast(pl.Float64).fill_nan(None)
+    if static.limits:
+        value = pl.when(value.is_between(*static.limits)).then(value)
+    return value.clip(upper_bound=static.cap) if static.cap else value
+
+
+def _place_in_stays(
+    events: pl.DataFrame, stays: pl.DataFrame, protocol: Protocol, hours: int | None
+) -> tuple[pl.DataFrame, dict[str, int]]:
+    """Keep the events that lie in the wanted part of a listed stay, and count the others."""
+    ids = events["stay_id"]
+    if ids.dtype != pl.Int64 or stays["stay_id"].dtype != pl.Int64:
+        ids = id_text(ids).replace_strict(id_text(stays["stay_id"]), stays["stay_id"], default=None)
+    events = events.with_columns(
+        ids,
+        pl.col("variable").cast(pl.String).cast(pl.Enum(protocol.description.names)),
+        pl.col("hours", "value").cast(pl.Float64).fill_nan(None),
+    )
+    reasons = {
+        "stay not listed": ~pl.col("stay_id").is_in(stays["stay_id"].implode()).fill_null(False),
+        "no time": pl.col("hours").is_null(),
+        "outside the window": ~inside(hours or float("inf")),
+    }
+    return drop_rows(events, reasons)
