@@ -50,13 +50,11 @@ def test_recent_trends_by_hand():
     found = {name: values.item() for name, values in at(charted, 20).items()}
     assert [found[name] for name in HOURLY_TRENDS[len(TRENDS) :]] == [
         2,
+        np.float32(4 / 20),
         np.float32(40) + np.float32(70) / np.float32(6),
         30,
         70,
-        30 - 40,
         30 - 10,
-        30 - 70,
-        3,
     ]
 
 

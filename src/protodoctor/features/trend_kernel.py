@@ -34,9 +34,10 @@ def fill(
             first_hour = _carry_forward(stay[:, variable], level, latest)
             for sample in range(begin, end):
                 stop, out = hours[sample], table[sample, variable]
-                _window(level, latest, max(0, stop - memory), first_hour, stop, out)
+                start = max(0, stop - memory)
+                _window(level, latest, start, first_hour, stop, out)
                 if len(out) > WINDOW_TRENDS:
-                    _recent(level, latest, first_hour, stop, out[WINDOW_TRENDS:])
+                    _recent(level, latest, start, first_hour, stop, out[WINDOW_TRENDS:])
         begin = end
 
 
@@ -80,22 +81,18 @@ def _window(
 
 @compiled
 def _recent(
-    level: np.ndarray, latest: np.ndarray, first_hour: int, stop: int, out: np.ndarray
+    level: np.ndarray, latest: np.ndarray, start: int, first_hour: int, stop: int, out: np.ndarray
 ) -> None:
     """Write the trends of the last few hours before `stop`."""
-    out[:] = np.nan
-    out[0] = 0
+    out[0] = _times_measured(latest, max(0, stop - RECENT_HOURS), stop)
+    out[1] = _times_measured(latest, start, stop) / (stop - start)
     if first_hour >= stop:
+        out[2:] = np.nan
         return
-    start, last = max(first_hour, stop - RECENT_HOURS), level[stop - 1]
-    out[0] = _times_measured(latest, start, stop)
-    out[1] = level[start] + _mean_change(level, start, start, stop)
-    out[2], out[3] = _extremes(level, start, stop)
-    out[4] = last - level[max(first_hour, stop - 1 - RECENT_HOURS)]
-    out[5] = last - level[max(first_hour, stop - 1 - 2 * RECENT_HOURS)]
-    if latest[stop - 1] > first_hour:
-        previous = latest[latest[stop - 1] - 1]
-        out[6], out[7] = last - level[previous], latest[stop - 1] - previous
+    known = max(first_hour, stop - RECENT_HOURS)
+    out[2] = level[known] + _mean_change(level, known, known, stop)
+    out[3], out[4] = _extremes(level, known, stop)
+    out[5] = level[stop - 1] - level[max(first_hour, stop - 1 - 2 * RECENT_HOURS)]
 
 
 @compiled

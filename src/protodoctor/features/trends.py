@@ -15,12 +15,14 @@ TRENDS = (
 )
 # A model that speaks every hour also reads what has just happened.
 RECENT_TRENDS = (
-    "hours measured in the last 6",
+    *("hours measured in the last 6", "share of hours measured"),
     *("level in the last 6 hours", "lowest in the last 6 hours", "highest in the last 6 hours"),
-    *("change in 6 hours", "change in 12 hours"),
-    *("last less the one before", "hours between the last two"),
+    "change in 12 hours",
 )
 HOURLY_TRENDS = TRENDS + RECENT_TRENDS
+# For an event that is hours away. Older levels add little there, and let a model recognise the
+# few training stays that had the event.
+PRESENT_TRENDS = ("last", "hours since measured", *RECENT_TRENDS)
 MEMORY_HOURS = 48  # the longest window of an hourly prediction
 
 
