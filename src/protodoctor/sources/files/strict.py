@@ -23,6 +23,7 @@ from protodoctor.sources.files.locate import parts
 
 LONGEST_LINE = 1 << 20  # bytes; MIMIC's longest is under 1,000
 PARQUET_BATCH = 1 << 16  # rows
+GAPS = ["", "\\N"]  # an empty field, and Postgres's spelling of one
 
 _AGAIN = "Download or export it again."
 # Arrow's messages quote the row, so they are replaced and never shown.
@@ -79,8 +80,9 @@ def find_columns(path: Path, table: Table) -> dict[str, str]:
             header = next(csv.reader(lines), [])
     names = [name.strip().lower() for name in header]
     if missing := [name for name in table.columns if name not in names]:
-        hint = " Its first line must name them, between commas and not semicolons or tabs."
-        hint *= len(names) <= 1
+        hint = ""
+        if len(names) <= 1:
+            hint = " Its first line must name them, between commas and not semicolons or tabs."
         raise InputError(
             f"{path} has no column {', '.join(missing)}.{hint} Export the table with its header "
             f"and at least these columns: {', '.join(table.columns)}."
@@ -111,21 +113,21 @@ def stream(path: Path, table: Table, numeric: Collection[str] = ()) -> Iterator[
                     raw,
                     pyarrow.csv.ReadOptions(block_size=LONGEST_LINE),
                     pyarrow.csv.ParseOptions(
-                        newlines_in_values=True, invalid_row_handler=_skip_if_blank
+                        newlines_in_values=True, invalid_row_handler=skip_if_blank
                     ),
                     pyarrow.csv.ConvertOptions(
                         include_columns=originals,
                         column_types=types,
                         # R writes NA for a gap. Elsewhere it may be sodium, and "None" is a score.
-                        null_values=["", "NA"] if numeric else [""],
+                        null_values=[*GAPS, "NA"] if numeric else GAPS,
                         strings_can_be_null=True,
                     ),
                 ):
                     yield batch.rename_columns(names)
 
 
-def _skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
-    return "error" if row.text.strip(" \t,") else "skip"
+def skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
+    return "error" if row.text.strip(" \t,;") else "skip"
 
 
 def to_frame(batches: list[pa.RecordBatch], path: Path, table: Table) -> pl.DataFrame:
