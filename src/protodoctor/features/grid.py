@@ -25,8 +25,19 @@ def hourly_grid(series: Series, schema: Schema, hours: int) -> np.ndarray:
         cell = ((series.row[own] - start) * hours + hour[own]) * count + series.variable[own]
         np.maximum.at(latest.reshape(-1), cell, np.arange(first, last) + count)
         block[..., -count:] = latest >= count
-        _spread(values[np.maximum.accumulate(latest, axis=1)], schema, block)
+        filled = values[np.maximum.accumulate(latest, axis=1)]
+        _let_states_lapse(filled, block[..., -count:] > 0, schema)
+        _spread(filled, schema, block)
     return grid
+
+
+def _let_states_lapse(filled: np.ndarray, measured: np.ndarray, schema: Schema) -> None:
+    """Stop carrying a state forward, such as ventilation, that has not been charted for long."""
+    hour = np.arange(filled.shape[1])
+    for position, variable in enumerate(schema.variables):
+        if variable.lasts is not None:
+            last_charted = np.maximum.accumulate(measured[..., position] * hour, axis=1)
+            filled[..., position][hour - last_charted > variable.lasts] = variable.fallback
 
 
 def _spread(filled: np.ndarray, schema: Schema, block: np.ndarray) -> None:

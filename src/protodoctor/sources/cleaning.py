@@ -27,6 +27,21 @@ def known_by(events: pl.DataFrame, hours: float) -> pl.DataFrame:
     return events.select(EVENT_COLUMNS)
 
 
+def as_known(events: pl.DataFrame) -> pl.DataFrame:
+    """Move each result to the hour at which it was stored, for predictions at every hour.
+
+    A result that is stored after that of a later sample is left out, since it is no news.
+    """
+    if "known" not in events:
+        return events
+    series, arrival = ["stay_id", "variable"], pl.max_horizontal("hours", "known")
+    is_delayed = pl.col("known").is_not_null().any().over(series)
+    delayed = events.filter(is_delayed)
+    next_arrival = arrival.shift(-1).cum_min(reverse=True).over(series)
+    news = delayed.filter((arrival < next_arrival).fill_null(True)).with_columns(hours=arrival)
+    return pl.concat([events.filter(~is_delayed), news]).select(EVENT_COLUMNS).sort(INSTANT)
+
+
 def is_measurement(protocol: Protocol) -> pl.Expr:
     """Whether an event is more than the height or weight that describes a patient on admission."""
     if not protocol.hours_before_admission:
@@ -51,28 +66,34 @@ def clean(frame: pl.DataFrame, schema: Schema) -> tuple[pl.DataFrame, dict[str, 
     """Return events sorted by stay, time and variable, and per variable what became of its rows.
 
     `frame` has the event columns, with a null value for text that could not be read. It may
-    also have `flagged` for rows to drop, and `rank` to settle ties instead of the value.
+    also have `known`, `flagged` and `venous` for rows to drop, and `rank` to settle ties before
+    the value does.
     """
-    tally: dict[str, dict[str, int]] = {variable.name: {} for variable in schema.variables}
-
-    def note(reason: str, before: dict[str, int], after: dict[str, int]) -> None:
-        for name, row in tally.items():
-            row[reason] = before.get(name, 0) - after.get(name, 0)
-
-    drops = {
-        "flagged as an error": pl.col("flagged") if "flagged" in frame else pl.lit(False),
-        "no number or known category": pl.col("value").is_null(),
-        "outside the limits": ~within_limits(schema),
-    }
-    held = _count(frame)
-    for reason, dropped in drops.items():
+    drops = {"flagged as an error": pl.col("flagged") if "flagged" in frame else pl.lit(False)}
+    if "venous" in frame:
+        drops["not arterial blood"] = pl.col("venous")
+    drops["no number or known category"] = pl.col("value").is_null()
+    drops["outside the limits"] = ~within_limits(schema)
+    counts = [_count(frame)]
+    for dropped in drops.values():
         frame = frame.filter(~dropped)
-        note(reason, held, held := _count(frame))
-    frame = _keep_greatest(frame, "rank" if "rank" in frame else "value")
-    note("lost a tie", held, held := _count(frame))
-    frame = _add_sums(frame, schema)
-    note("added as a sum", final := _count(frame), held)
-    note("kept", final, {})
+        counts.append(_count(frame))
+    reasons = list(drops)
+    if any(variable.summed for variable in schema.variables):
+        frame = _add_up_amounts(frame, schema)
+        reasons.append("added to another")
+        counts.append(_count(frame))
+    frame = _keep_greatest(frame)
+    reasons.append("lost a tie")
+    counts.append(_count(frame))
+    frame = _add_totals(frame, schema)
+    kept = _count(frame)
+    tally = {}
+    for name in (variable.name for variable in schema.variables):
+        left = [count.get(name, 0) for count in counts]
+        lost = {reason: left[step] - left[step + 1] for step, reason in enumerate(reasons)}
+        final = kept.get(name, 0)
+        tally[name] = lost | {"added as a sum": final - left[-1], "kept": final}
     return frame, tally
 
 
@@ -95,15 +116,33 @@ def _count(frame: pl.DataFrame) -> dict[str, int]:
     return dict(frame["variable"].value_counts().iter_rows())
 
 
-def _keep_greatest(frame: pl.DataFrame, rank: str) -> pl.DataFrame:
-    return frame.sort(*INSTANT, rank).filter(~_shares_instant_with_next()).select(EVENT_COLUMNS)
+def _add_up_amounts(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    """Two volumes at one time, say from two drains, are one volume."""
+    amounts = [variable.name for variable in schema.variables if variable.summed]
+    is_amount = pl.col("variable").is_in(amounts)
+    # Sorting makes the sum's last bit independent of the order of the rows.
+    rows = frame.filter(is_amount).sort("value")
+    sums = rows.group_by(INSTANT).agg(pl.col("value").sum(), pl.exclude("value").max())
+    sums = sums.filter(within_limits(schema))  # as it must be when `predict` reads it again
+    return pl.concat([frame.filter(~is_amount), sums.select(frame.columns)])
+
+
+def _keep_greatest(frame: pl.DataFrame) -> pl.DataFrame:
+    """Keep the greatest value of each instant, and any smaller one that was known before it."""
+    order = [*INSTANT, *(["rank"] if "rank" in frame else []), "value"]
+    beaten = _shares_instant_with_next()
+    if "known" not in frame:
+        return frame.sort(order).filter(~beaten).select(EVENT_COLUMNS)
+    known = pl.coalesce("known", "hours")
+    frame = frame.sort(*order, -known).filter(~(beaten & (known.shift(-1) <= known)))
+    return frame.select(*EVENT_COLUMNS, "known")
 
 
 def _shares_instant_with_next() -> pl.Expr:
     return pl.all_horizontal(pl.col(name).eq_missing(pl.col(name).shift(-1)) for name in INSTANT)
 
 
-def _add_sums(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+def _add_totals(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     """Where all parts of a total are charted at one time, their sum replaces the total."""
     for total in filter(schema.parts, schema.variables):
         sums = (
@@ -114,5 +153,6 @@ def _add_sums(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
             .with_columns(variable=pl.lit(total.name, frame.schema["variable"]))
             .select(EVENT_COLUMNS)
         )
-        frame = pl.concat([frame.join(sums, on=INSTANT, how="anti"), sums]).sort(INSTANT)
+        others = frame.join(sums, on=INSTANT, how="anti", maintain_order="left")
+        frame = pl.concat([others, sums], how="diagonal").sort(INSTANT, maintain_order=True)
     return frame
