@@ -15,15 +15,21 @@ def uniform(bound: float, *shape: int) -> nn.Parameter:
     return nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
 
 
-def dropout_mask(shape: Sequence[int], rate: float, like: Tensor) -> Tensor:
-    """Return zeros and 1 / (1 - rate), with the rate rounded to 256ths.
-
-    One random byte decides an entry, which is several times faster than torch's own dropout.
-    """
-    size, dropped = math.prod(shape), round(256 * rate)
+def _random_bytes(shape: Sequence[int], like: Tensor) -> Tensor:
+    """One byte decides an entry, which is several times faster than torch's own dropout."""
+    size = math.prod(shape)
     words = torch.empty((size + 7) // 8, dtype=torch.int64, device=like.device)
-    octets = words.random_(-(2**63), None).view(torch.uint8)[:size].view(*shape)
-    return octets.ge_(dropped).to(like.dtype).mul_(256 / (256 - dropped))
+    return words.random_(-(2**63), None).view(torch.uint8)[:size].view(*shape)
+
+
+def _mask(draws: Tensor, rate: float, like: Tensor) -> Tensor:
+    dropped = round(256 * rate)
+    return draws.ge_(dropped).to(like.dtype).mul_(256 / (256 - dropped))
+
+
+def dropout_mask(shape: Sequence[int], rate: float, like: Tensor) -> Tensor:
+    """Return zeros and 1 / (1 - rate), with the rate rounded to 256ths."""
+    return _mask(_random_bytes(shape, like), rate, like)
 
 
 def sequence_mask(shape: Sequence[int], rate: float, like: Tensor) -> Tensor:
@@ -32,8 +38,8 @@ def sequence_mask(shape: Sequence[int], rate: float, like: Tensor) -> Tensor:
     The order of the draws is part of what a seed means: another order trains other weights.
     """
     stays, groups = shape[0], math.ceil(shape[0] / STAYS_AT_ONCE)
-    dealt = dropout_mask((groups, math.prod(shape[1:]), STAYS_AT_ONCE), rate, like)
-    return dealt.mT.reshape(-1, *shape[1:])[:stays]
+    dealt = _random_bytes((groups, math.prod(shape[1:]), STAYS_AT_ONCE), like)
+    return _mask(dealt.mT.reshape(-1, *shape[1:])[:stays], rate, like)
 
 
 class Dropout(nn.Module):

@@ -31,11 +31,11 @@ class CourseNetwork(Network):
 
     def weigh(self, state: Tensor, member: Tensor) -> Tensor:
         """Return logits. Outside training they are doubles, which their parts add up to."""
-        parts = state, member, self.course_weight, self.interaction, self.cohort_parts()[0]
-        state, member, course, interaction, cohort = (
-            parts if self.training else (part.double() for part in parts)
-        )
-        return ((course + member @ interaction.T) * state).sum(dim=1) + member @ cohort
+        precision = state.dtype if self.training else torch.float64
+        state, member = state.to(precision), member.to(precision)
+        weights = self.course_weight + member @ self.interaction.to(precision).T  # stay, course
+        cohort_weight, _ = self.cohort_parts()
+        return (weights * state).sum(dim=1) + member @ cohort_weight.to(precision)
 
     def count_cases(self, state: Tensor, cohort: Tensor, labels: Tensor) -> None:
         self.cases = cohort.new_zeros(*self.interaction.shape, 2)

@@ -1,80 +1,102 @@
-"""Many small attentions over (stay, group, token, feature), compiled for the CPU."""
+"""The layers `attend` and `pool`, forwards and backwards, compiled for the CPU."""
 
 from typing import Any
 
-from protodoctor.models.nn._kernels.blocks import gather, scatter, scratch
-from protodoctor.models.nn._kernels.lane_math import product, softmax_rows, unwind_softmax
-from protodoctor.models.nn._kernels.lanes import LANES, flip, get, inlined, kernel, put
+from protodoctor.models.nn._kernels.blocks import gather, matmul, scatter
+from protodoctor.models.nn._kernels.lane_math import (
+    add_rows,
+    multiply,
+    product,
+    softmax_rows,
+    tanh,
+    unwind_softmax,
+)
+from protodoctor.models.nn._kernels.lanes import LANES, add_to, allocating, flip, get, kernel, put
 
-_T = "f4[:,:,:,:]"
-
-
-@inlined
-def _multiply(matrix: Any, factors: Any) -> None:
-    for i in range(matrix.shape[0]):
-        for j in range(matrix.shape[1]):
-            put(matrix, i, j, get(matrix, i, j) * get(factors, i, j))
-
-
-@inlined
-def _weigh(scale: float, tensors: Any, stays: slice, group: int, matrices: Any) -> None:
-    """Fetch one group's matrices, and set each row of `weights` to its query's softmax."""
-    keep, query, key, value = tensors
-    kept, q, k, v, weights = matrices
-    if keep.size:
-        gather(kept, keep[stays, group])
-    gather(q, query[stays, group])
-    gather(k, key[stays, group])
-    gather(v, value[stays, group])
-    product(weights, q, flip(k), False)
-    softmax_rows(weights, scale)
+_T = "f4[:,:,:,::1]"  # (stay, group, token, feature) to attend, (stay, hour, channel, unit) to pool
+_POOL_WEIGHTS = "f4[:,:,::1], f4[:,:,::1], f4[:,:,::1], f4[:,:,::1]"
 
 
 @kernel(f"void(f4, {_T}, {_T}, {_T}, {_T}, {_T})")
-def forward(scale: float, keep: Any, query: Any, key: Any, value: Any, out: Any) -> None:
+def attend_forward(scale: float, keep: Any, query: Any, key: Any, value: Any, out: Any) -> None:
     """`keep` multiplies the attention weights, for dropout, unless it is empty."""
-    (count, groups, queries, width), (keys, features) = query.shape, value.shape[2:]
-    q, k, v = scratch(queries, width), scratch(keys, width), scratch(keys, features)
-    kept, weights, mixed = (
-        scratch(queries, keys),
-        scratch(queries, keys),
-        scratch(queries, features),
-    )
-    for first in range(0, count, LANES):
-        stays = slice(first, first + LANES)
-        for group in range(groups):
-            _weigh(scale, (keep, query, key, value), stays, group, (kept, q, k, v, weights))
+    for first in range(0, len(query), LANES):
+        for group in range(query.shape[1]):
+            own = slice(first, first + LANES), group
+            weights = matmul(gather(query[own]), flip(gather(key[own])))
+            softmax_rows(weights, scale)
             if keep.size:
-                _multiply(weights, kept)
-            product(mixed, weights, v, False)
-            scatter(out[stays, group], mixed)
+                multiply(weights, gather(keep[own]))
+            scatter(out[own], matmul(weights, gather(value[own])))
 
 
 @kernel(f"void(f4, {_T}, {_T}, {_T}, {_T}, {_T}, {_T}, {_T}, {_T})")
-def backward(
+def attend_backward(
     scale: float, keep: Any, query: Any, key: Any, value: Any,
     d_out: Any, d_query: Any, d_key: Any, d_value: Any,
 ) -> None:  # fmt: skip
-    (count, groups, queries, width), (keys, features) = query.shape, value.shape[2:]
-    q, k, v = scratch(queries, width), scratch(keys, width), scratch(keys, features)
-    kept, weights = scratch(queries, keys), scratch(queries, keys)
-    d_mixed, d_scores = scratch(queries, features), scratch(queries, keys)
-    dq = scratch(queries, width)
-    for first in range(0, count, LANES):
-        stays = slice(first, first + LANES)
-        for group in range(groups):
-            _weigh(scale, (keep, query, key, value), stays, group, (kept, q, k, v, weights))
-            gather(d_mixed, d_out[stays, group])
-            product(d_scores, d_mixed, flip(v), False)
+    for first in range(0, len(query), LANES):
+        for group in range(query.shape[1]):
+            own = slice(first, first + LANES), group
+            q, k, gradient = gather(query[own]), gather(key[own]), gather(d_out[own])
+            weights = matmul(q, flip(k))
+            softmax_rows(weights, scale)
+            d_scores = matmul(gradient, flip(gather(value[own])))
             if keep.size:
-                _multiply(d_scores, kept)
+                kept = gather(keep[own])
+                multiply(d_scores, kept)
             unwind_softmax(d_scores, weights, scale)
             if keep.size:
-                _multiply(weights, kept)
-            # The keys and values are not needed again, so their gradients take their place.
-            product(v, flip(weights), d_mixed, False)
-            product(dq, d_scores, k, False)
-            product(k, flip(d_scores), q, False)
-            scatter(d_query[stays, group], dq)
-            scatter(d_key[stays, group], k)
-            scatter(d_value[stays, group], v)
+                multiply(weights, kept)
+            scatter(d_value[own], matmul(flip(weights), gradient))
+            scatter(d_query[own], matmul(d_scores, k))
+            scatter(d_key[own], matmul(flip(d_scores), q))
+
+
+@allocating
+def _weigh_hours(h: Any, of_own: Any, of_last: Any, offset: Any, query: Any) -> Any:
+    """Return the keys (hour, key) and the hours' shares (1, hour)."""
+    keys, from_last = matmul(h, of_own), matmul(h[-1:], of_last)
+    for t in range(keys.shape[0]):
+        for j in range(keys.shape[1]):
+            put(keys, t, j, tanh(get(keys, t, j) + get(from_last, 0, j) + get(offset, t, j)))
+    shares = matmul(query, flip(keys))
+    softmax_rows(shares, 1.0)
+    return keys, shares
+
+
+@kernel(f"void({_T}, {_POOL_WEIGHTS}, {_T})")
+def pool_forward(states: Any, of_own: Any, of_last: Any, offset: Any, query: Any, out: Any) -> None:
+    for first in range(0, len(states), LANES):
+        stays = slice(first, first + LANES)
+        for k in range(states.shape[2]):
+            h = gather(states[stays, :, k])
+            _, shares = _weigh_hours(h, of_own[k], of_last[k], offset[k], query[k])
+            scatter(out[stays, :, k], matmul(shares, h))
+
+
+@kernel(f"void({_T}, {_POOL_WEIGHTS}, {_T}, {_T}, {_POOL_WEIGHTS})")
+def pool_backward(
+    states: Any, of_own: Any, of_last: Any, offset: Any, query: Any, d_out: Any,
+    d_states: Any, d_own: Any, d_last: Any, d_offset: Any, d_query: Any,
+) -> None:  # fmt: skip
+    for first in range(0, len(states), LANES):
+        stays = slice(first, first + LANES)
+        for k in range(states.shape[2]):
+            h, d_token = gather(states[stays, :, k]), gather(d_out[stays, :, k])
+            keys, shares = _weigh_hours(h, of_own[k], of_last[k], offset[k], query[k])
+            dh, d_scores = matmul(flip(shares), d_token), matmul(d_token, flip(h))
+            unwind_softmax(d_scores, shares, 1.0)
+            product(d_query[k], d_scores, keys, True)
+            d_keys, d_offsets = matmul(flip(d_scores), query[k]), d_offset[k]
+            for t in range(keys.shape[0]):  # back through the tanh
+                for j in range(keys.shape[1]):
+                    put(d_keys, t, j, get(d_keys, t, j) * (1 - get(keys, t, j) * get(keys, t, j)))
+                    add_to(d_offsets, t, j, get(d_keys, t, j))
+            product(dh, d_keys, flip(of_own[k]), True)
+            product(d_own[k], flip(h), d_keys, True)
+            total = d_keys[:1]
+            add_rows(total, d_keys[1:])
+            product(dh[-1:], total, flip(of_last[k]), True)
+            product(d_last[k], flip(h[-1:]), total, True)
+            scatter(d_states[stays, :, k], dh)

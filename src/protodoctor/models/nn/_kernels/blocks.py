@@ -9,20 +9,29 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numpy.lib.stride_tricks import as_strided
 
-from protodoctor.models.nn._kernels.lanes import LANES, OPTIONS, inlined
+from protodoctor.models.nn._kernels.lane_math import product
+from protodoctor.models.nn._kernels.lanes import LANES, OPTIONS, allocating, flip, inlined
 
 SIDE = 8  # of the squares that are transposed in registers
 VECTOR_BYTES = 4 * LANES
 
 
-@numba.njit(forceinline=True)
+@allocating
 def scratch(rows: int, columns: int) -> Any:
-    """Return zeros of (row, column, lane), each vector within one line of the cache."""
+    """Return room for (row, column, lane), each vector within one line of the cache."""
     stride = columns | 1  # rows of an odd length do not compete for the same few cache sets
-    memory = np.zeros((rows * stride + 1) * LANES, np.float32)
+    memory = np.empty((rows * stride + 1) * LANES, np.float32)
     skipped = -np.intp(memory.ctypes.data) % VECTOR_BYTES // 4
     strides = stride * VECTOR_BYTES, VECTOR_BYTES, 4
     return as_strided(memory[skipped:], (rows, columns, LANES), strides)
+
+
+@allocating
+def matmul(a: Any, b: Any) -> Any:
+    """Return a @ b in every lane."""
+    c = scratch(a.shape[0], b.shape[1])
+    product(c, a, b, False)
+    return c
 
 
 @intrinsic
@@ -56,31 +65,33 @@ def _transpose_square(typing: Any, target: Any, source: Any, i: Any, j: Any) -> 
     return types.void(target, source, types.intp, types.intp), generate
 
 
-@inlined
-def _transpose(target: Any, source: Any, rows: int, columns: int) -> None:
-    whole_rows, whole_columns = rows - rows % SIDE, columns - columns % SIDE
-    for i in range(0, whole_rows, SIDE):
-        for j in range(0, whole_columns, SIDE):
-            _transpose_square(target, source, i, j)
-    if whole_rows < rows or whole_columns < columns:
-        for i in range(rows):
-            for j in range(whole_columns if i < whole_rows else 0, columns):
-                target[j, i] = source[i, j]
-
-
 @numba.njit(**OPTIONS)
-def gather(matrix: Any, block: Any) -> None:
-    """Copy (stay, row, column) to (row, column, lane). Lanes without a stay become zero."""
+def _transpose(target: Any, source: Any) -> None:
+    """Set target[n, j, i] to source[n, i, j]."""
+    count, rows, columns = source.shape
+    whole_rows, whole_columns = rows - rows % SIDE, columns - columns % SIDE
+    for n in range(count):
+        for i in range(0, whole_rows, SIDE):
+            for j in range(0, whole_columns, SIDE):
+                _transpose_square(target[n], source[n], i, j)
+        if whole_rows < rows or whole_columns < columns:
+            for i in range(rows):
+                for j in range(whole_columns if i < whole_rows else 0, columns):
+                    target[n, j, i] = source[n, i, j]
+
+
+@allocating
+def gather(block: Any) -> Any:
+    """Return (stay, row, column) as (row, column, lane). Lanes without a stay are zero."""
     stays, rows, columns = block.shape
-    for row in range(rows):
-        _transpose(matrix[row], block[:, row], stays, columns)
+    matrix = scratch(rows, columns)
+    _transpose(matrix, flip(block))
     if stays < LANES:
         matrix[:, :, stays:] = 0
+    return matrix
 
 
-@numba.njit(**OPTIONS)
+@inlined
 def scatter(block: Any, matrix: Any) -> None:
     """Copy (row, column, lane) to (stay, row, column)."""
-    stays, rows, columns = block.shape
-    for row in range(rows):
-        _transpose(block[:, row], matrix[row], columns, stays)
+    _transpose(flip(block), matrix[:, :, : len(block)])

@@ -6,16 +6,11 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
-from protodoctor.models.nn._kernels import attention_kernels, pooling_kernels, recurrent_kernels
+from protodoctor.models.nn._kernels import attention_kernels, recurrent_kernels
 
 
 def _launch(kernel: Any, *arguments: Any) -> None:
     kernel(*(a.detach().numpy() if isinstance(a, Tensor) else a for a in arguments))
-
-
-def _whole_rows(tensor: Tensor) -> Tensor:
-    """The attention kernels take any strides, as long as a token's features lie side by side."""
-    return tensor if tensor.stride(-1) == 1 else tensor.contiguous()
 
 
 class Recur(Function):
@@ -41,20 +36,20 @@ class Recur(Function):
 class Attend(Function):
     @staticmethod
     def forward(context: Any, scale: float, keep: Tensor | None, *inputs: Tensor) -> Tensor:
-        query, key, value = map(_whole_rows, inputs)
-        keep = query[:0] if keep is None else _whole_rows(keep)
+        query, key, value = (tensor.contiguous() for tensor in inputs)
+        keep = query[:0] if keep is None else keep.contiguous()
         context.save_for_backward(keep, query, key, value)
         context.scale = scale
         out = query.new_empty(*query.shape[:3], value.shape[3])
-        _launch(attention_kernels.forward, scale, keep, query, key, value, out)
+        _launch(attention_kernels.attend_forward, scale, keep, query, key, value, out)
         return out
 
     @staticmethod
     def backward(context: Any, d_out: Tensor) -> Any:
         keep, *inputs = context.saved_tensors
-        gradients = [tensor.new_empty(tensor.shape) for tensor in inputs]
-        d_out = _whole_rows(d_out)
-        _launch(attention_kernels.backward, context.scale, keep, *inputs, d_out, *gradients)
+        gradients = [torch.empty_like(tensor) for tensor in inputs]
+        d_out = d_out.contiguous()
+        _launch(attention_kernels.attend_backward, context.scale, keep, *inputs, d_out, *gradients)
         return None, None, *gradients
 
 
@@ -64,12 +59,13 @@ class Pool(Function):
         states, *weights = (tensor.contiguous() for tensor in inputs)
         context.save_for_backward(states, *weights)
         out = states.new_empty(len(states), 1, *states.shape[2:])
-        _launch(pooling_kernels.forward, states, *weights, out)
+        _launch(attention_kernels.pool_forward, states, *weights, out)
         return out.squeeze(1)
 
     @staticmethod
     def backward(context: Any, d_out: Tensor) -> Any:
         states, *weights = context.saved_tensors
         gradients = torch.empty_like(states), *map(torch.zeros_like, weights)
-        _launch(pooling_kernels.backward, states, *weights, d_out[:, None].contiguous(), *gradients)
+        d_out = d_out[:, None].contiguous()
+        _launch(attention_kernels.pool_backward, states, *weights, d_out, *gradients)
         return gradients

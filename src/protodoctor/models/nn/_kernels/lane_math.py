@@ -68,9 +68,10 @@ def product(c: Any, a: Any, b: Any, add: bool) -> None:
 @inlined
 def fill_rows(matrix: Any, row: Any) -> None:
     """Set every row of `matrix` to the one row of `row`."""
-    for i in range(matrix.shape[0]):
-        for j in range(matrix.shape[1]):
-            put(matrix, i, j, get(row, 0, j))
+    for j in range(matrix.shape[1]):
+        entry = get(row, 0, j)
+        for i in range(matrix.shape[0]):
+            put(matrix, i, j, entry)
 
 
 @inlined
@@ -81,6 +82,14 @@ def add_rows(row: Any, matrix: Any) -> None:
         for i in range(matrix.shape[0]):
             total += get(matrix, i, j)
         add_to(row, 0, j, total)
+
+
+@inlined
+def multiply(matrix: Any, factors: Any) -> None:
+    """Multiply each entry of `matrix` by that of `factors`."""
+    for i in range(matrix.shape[0]):
+        for j in range(matrix.shape[1]):
+            put(matrix, i, j, get(matrix, i, j) * get(factors, i, j))
 
 
 @inlined

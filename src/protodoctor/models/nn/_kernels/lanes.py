@@ -24,9 +24,10 @@ _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:8]
 
-# What a kernel calls allocates nothing, so it needs no reference counts.
+# Only functions that allocate need reference counts, which would slow the inner loops.
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 inlined: Callable[..., Any] = numba.njit(forceinline=True, **OPTIONS)
+allocating: Callable[..., Any] = numba.njit(forceinline=True, error_model="numpy")
 
 
 def kernel(signature: str) -> Callable[[Any], Any]:
@@ -113,9 +114,8 @@ class _Matrix:
 
     def load(self, row: Any, column: Any) -> Any:
         value = self.builder.load(self._address(row, column), align=4)
-        return _spread(
-            self.context, self.builder, value, _vector if self.kind.ndim == 3 else types.float32
-        )
+        kind = _vector if self.kind.ndim == 3 else types.float32
+        return _spread(self.context, self.builder, value, kind)
 
     def store(self, row: Any, column: Any, value: Any, add: bool) -> None:
         builder, pointer = self.builder, self._address(row, column)
@@ -124,9 +124,9 @@ class _Matrix:
             name = f"llvm.vector.reduce.fadd.v{LANES}f32"
             total = cgutils.get_or_insert_function(builder.module, shape, name)
             value = builder.call(total, [ir.FloatType()(-0.0), value], fastmath=["reassoc"])
-        builder.store(
-            builder.fadd(builder.load(pointer, align=4), value) if add else value, pointer, align=4
-        )
+        if add:
+            value = builder.fadd(builder.load(pointer, align=4), value)
+        builder.store(value, pointer, align=4)
 
 
 @intrinsic
@@ -155,6 +155,14 @@ def _writer(add: bool) -> Any:
 put, add_to = _writer(add=False), _writer(add=True)
 
 
+def _forbid_unrolling(body: Any) -> None:
+    """Mark the loop of this block. Unrolled, its addresses no longer fit in the registers."""
+    option = body.module.add_metadata(["llvm.loop.unroll.disable"])
+    loop = body.module.add_metadata([f"loop {len(body.module.metadata)}"])
+    loop.operands = (loop, option)  # LLVM wants a loop's node to name itself first
+    body.terminator.set_metadata("llvm.loop", loop)
+
+
 def tile(rows: int, columns: int) -> Any:
     """Return a function that sets, or adds to, c[i:, j:] a tile of a @ b, summed in registers."""
 
@@ -169,14 +177,15 @@ def tile(rows: int, columns: int) -> Any:
             zero = _FLOATS([0.0] * LANES)
             sums = [[cgutils.alloca_once_value(builder, zero) for _ in down] for _ in across]
             with cgutils.for_range(builder, builder.extract_value(left.array.shape, 1)) as loop:
+                body = builder.block
                 factors = [left.load(row, loop.index) for row in down]
                 for column, own in zip(across, sums, strict=True):
                     entry = right.load(loop.index, column)
                     for factor, total in zip(factors, own, strict=True):
                         term = builder.fmul(factor, entry, flags=["contract"])
-                        builder.store(
-                            builder.fadd(builder.load(total), term, flags=["contract"]), total
-                        )
+                        grown = builder.fadd(builder.load(total), term, flags=["contract"])
+                        builder.store(grown, total)
+            _forbid_unrolling(body)
             with builder.if_else(values[5]) as branches:
                 for adding, branch in zip((True, False), branches, strict=True):
                     with branch:
@@ -200,6 +209,8 @@ def flip(typing: Any, matrix: Any) -> Any:
         for field in ("shape", "strides"):
             rows, columns, *rest = cgutils.unpack_tuple(builder, getattr(array, field))
             setattr(array, field, cgutils.pack_array(builder, [columns, rows, *rest]))
+        if matrix.layout == "C" and matrix.ndim == 2:  # a constant saves address arithmetic
+            array.strides = builder.insert_value(array.strides, cgutils.intp_t(4), 0)
         return impl_ret_borrowed(context, builder, flipped, array._getvalue())
 
     return flipped(matrix), generate
@@ -211,8 +222,7 @@ def times_two_to(typing: Any, value: Any, shifted: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         bits, whole = (builder.bitcast(vector, _INTEGERS) for vector in values)
-        return builder.bitcast(
-            builder.add(bits, builder.shl(whole, _INTEGERS([23] * LANES))), _FLOATS
-        )
+        exponent = builder.shl(whole, _INTEGERS([23] * LANES))  # past a float's fraction bits
+        return builder.bitcast(builder.add(bits, exponent), _FLOATS)
 
     return _vector(value, shifted), generate

@@ -6,8 +6,6 @@ again instead of reading its gates from memory. Gates are in PyTorch's order.
 
 from typing import Any
 
-import numba
-
 from protodoctor.models.nn._kernels.blocks import gather, scatter, scratch
 from protodoctor.models.nn._kernels.lane_math import (
     add_rows,
@@ -17,7 +15,7 @@ from protodoctor.models.nn._kernels.lane_math import (
     sigmoid,
     tanh,
 )
-from protodoctor.models.nn._kernels.lanes import LANES, flip, get, inlined, kernel, put, spread
+from protodoctor.models.nn._kernels.lanes import LANES, allocating, flip, get, inlined, kernel, put
 
 PLAIN, GRU, LSTM = 1, 3, 4  # a cell is known by its number of gates
 
@@ -26,25 +24,20 @@ _INPUTS = f"f4[:,:,::1], i8[::1], {_WEIGHTS}"  # (stay, hour, column), each chan
 _STATES = "f4[:,:,:,:,::1]"  # stay, hour, channel, direction, unit
 
 
-@numba.njit(forceinline=True)
+@allocating
 def _memory(cell: int, hours: int, units: int) -> Any:
     """Return room for the gates, the state's share of them, and the states h and c."""
     gates = scratch(hours, cell * units)
     hidden = scratch(hours, cell * units) if cell == GRU else gates  # only a GRU keeps it apart
-    return gates, hidden, scratch(hours + 1, units), scratch(hours + 1, units)
+    h, c = scratch(hours + 1, units), scratch(hours + 1, units)
+    h[0] = c[0] = 0
+    return gates, hidden, h, c
 
 
 @inlined
-def _widest(starts: Any) -> int:
-    widest = 0
-    for k in range(len(starts) - 1):
-        widest = max(widest, starts[k + 1] - starts[k])
-    return widest
-
-
-@inlined
-def _run(cell: int, x: Any, w_in: Any, w_rec: Any, b_in: Any, b_rec: Any, memory: Any) -> None:
+def _run(cell: int, x: Any, weights: Any, memory: Any) -> None:
     """Run one layer, leaving its gates in `gates` and its states in h[1:] and c[1:]."""
+    w_in, w_rec, b_in, b_rec = weights
     gates, hidden, h, c = memory
     n = h.shape[1]
     fill_rows(gates, b_in)
@@ -54,9 +47,11 @@ def _run(cell: int, x: Any, w_in: Any, w_rec: Any, b_in: Any, b_rec: Any, memory
     for t in range(x.shape[0]):
         row_product(hidden[t : t + 1], h[t : t + 1], w_rec, True)
         if cell == LSTM:
-            for j in range(4 * n):
-                z = get(gates, t, j)
-                put(gates, t, j, tanh(z) if 2 * n <= j < 3 * n else sigmoid(z))
+            for j in range(n):
+                put(gates, t, j, sigmoid(get(gates, t, j)))
+                put(gates, t, n + j, sigmoid(get(gates, t, n + j)))
+                put(gates, t, 2 * n + j, tanh(get(gates, t, 2 * n + j)))
+                put(gates, t, 3 * n + j, sigmoid(get(gates, t, 3 * n + j)))
             for j in range(n):
                 fresh = get(gates, t, j) * get(gates, t, 2 * n + j)
                 state = get(gates, t, n + j) * get(c, t, j) + fresh
@@ -80,9 +75,7 @@ def _unwind(cell: int, d_out: Any, w_rec: Any, memory: Any, carry: Any) -> None:
     gates, hidden, h, c = memory
     hours, n = gates.shape[0], h.shape[1]
     skipped = hours - d_out.shape[0]
-    for j in range(n):  # row 0 carries the gradient of h, row 1 that of c
-        put(carry, 0, j, spread(0.0))
-        put(carry, 1, j, spread(0.0))
+    carry[:] = 0  # row 0 carries the gradient of h, row 1 that of c
     for t in range(hours - 1, -1, -1):
         for j in range(n):
             dh = get(carry, 0, j)
@@ -119,19 +112,18 @@ def forward(x: Any, starts: Any, w_in: Any, w_rec: Any, b_in: Any, b_rec: Any, o
     """Write each layer's last states to `out`, as many as it has room for."""
     (count, steps, channels, directions, units), hours = out.shape, x.shape[1]
     cell = w_rec.shape[3] // units
-    memory, room = _memory(cell, hours, units), scratch(hours, _widest(starts))
+    memory = _memory(cell, hours, units)
     h = memory[2]
     for first in range(0, count, LANES):
         stays = slice(first, first + LANES)
         for k in range(channels):
-            own, inputs = slice(starts[k], starts[k + 1]), room[:, : starts[k + 1] - starts[k]]
-            gather(inputs, x[stays, :, own])
+            own = slice(starts[k], starts[k + 1])
+            inputs = gather(x[stays, :, own])
             for d in range(directions):
-                order = slice(None, None, 1 - 2 * d)
-                _run(
-                    cell, inputs[order], w_in[d, own], w_rec[d, k], b_in[d, k], b_rec[d, k], memory
-                )
-                scatter(out[stays, order, k, d], h[-steps:])
+                step = 1 - 2 * d  # through the hours
+                weights = w_in[d, own], w_rec[d, k], b_in[d, k], b_rec[d, k]
+                _run(cell, inputs[::step], weights, memory)
+                scatter(out[stays, ::step, k, d], h[-steps:])
 
 
 @kernel(f"void({_INPUTS}, {_STATES}, f4[:,:,::1], {_WEIGHTS})")
@@ -140,30 +132,27 @@ def backward(
     dx: Any, dw_in: Any, dw_rec: Any, db_in: Any, db_rec: Any,
 ) -> None:  # fmt: skip
     """Add the weights' gradients to theirs, and set `dx` unless it is empty."""
-    (count, steps, channels, directions, units), hours = d_out.shape, x.shape[1]
+    (count, _, channels, directions, units), hours = d_out.shape, x.shape[1]
     cell = w_rec.shape[3] // units
-    memory, dh, carry = _memory(cell, hours, units), scratch(steps, units), scratch(2, units)
-    room, d_room = scratch(hours, _widest(starts)), scratch(hours, _widest(starts))
+    memory, carry = _memory(cell, hours, units), scratch(2, units)
     gates, hidden, h, _ = memory
     for first in range(0, count, LANES):
         stays = slice(first, first + LANES)
         for k in range(channels):
-            own, width = slice(starts[k], starts[k + 1]), starts[k + 1] - starts[k]
-            inputs, d_inputs = room[:, :width], d_room[:, :width]
-            gather(inputs, x[stays, :, own])
+            own = slice(starts[k], starts[k + 1])
+            inputs = gather(x[stays, :, own])
+            d_inputs = scratch(hours, inputs.shape[1])
             for d in range(directions):
-                order = slice(None, None, 1 - 2 * d)
-                _run(
-                    cell, inputs[order], w_in[d, own], w_rec[d, k], b_in[d, k], b_rec[d, k], memory
-                )
-                gather(dh, d_out[stays, order, k, d])
-                _unwind(cell, dh, w_rec[d, k], memory, carry)
-                product(dw_in[d, own], flip(inputs[order]), gates, True)
+                step = 1 - 2 * d
+                weights = w_in[d, own], w_rec[d, k], b_in[d, k], b_rec[d, k]
+                _run(cell, inputs[::step], weights, memory)
+                _unwind(cell, gather(d_out[stays, ::step, k, d]), w_rec[d, k], memory, carry)
+                product(dw_in[d, own], flip(inputs[::step]), gates, True)
                 product(dw_rec[d, k], flip(h[:-1]), hidden, True)
                 add_rows(db_in[d, k], gates)
                 if cell == GRU:
                     add_rows(db_rec[d, k], hidden)
                 if dx.size:
-                    product(d_inputs[order], gates, flip(w_in[d, own]), d > 0)
+                    product(d_inputs[::step], gates, flip(w_in[d, own]), d > 0)
             if dx.size:
                 scatter(dx[stays, :, own], d_inputs)
