@@ -20,8 +20,8 @@ def chart(seed, hours):
     return np.where(measured, rng.normal(7, 2, (hours, 2)), np.nan).astype(np.float32)
 
 
-def at(charted, *hours):
-    table = hourly_trends(charted, np.zeros(len(hours), int), np.array(hours))
+def at(charted, *hours, schema=SCHEMA):
+    table = hourly_trends(charted, np.zeros(len(hours), int), np.array(hours), schema)
     return dict(zip(HOURLY_TRENDS, table.transpose(2, 0, 1), strict=True))
 
 
@@ -29,7 +29,7 @@ def at(charted, *hours):
 def test_an_hours_trends_are_those_of_the_window_that_ends_there(hour, seed):
     charted = chart(seed, 60)
     grid = np.hstack([np.nan_to_num(charted), ~np.isnan(charted)])[None, :hour]
-    hourly = hourly_trends(charted, np.zeros(60, int), np.arange(1, 61))
+    hourly = hourly_trends(charted, np.zeros(60, int), np.arange(1, 61), SCHEMA)
     np.testing.assert_array_equal(hourly[hour - 1, :, : len(TRENDS)], trends(grid, SCHEMA)[0])
 
 
@@ -38,9 +38,9 @@ def test_samples_of_several_stays_may_come_in_any_order(seed):
     stays = [chart(seed + n, 70) for n in range(3)]
     rng = np.random.default_rng(seed)
     stay, hours = rng.integers(3, size=40), rng.integers(1, 71, size=40)
-    together = hourly_trends(np.vstack(stays), 70 * stay, hours)
+    together = hourly_trends(np.vstack(stays), 70 * stay, hours, SCHEMA)
     for found, own, hour in zip(together, stay, hours, strict=True):
-        alone = hourly_trends(stays[own][:hour], np.array([0]), np.array([hour]))
+        alone = hourly_trends(stays[own][:hour], np.array([0]), np.array([hour]), SCHEMA)
         np.testing.assert_array_equal(found, alone[0])
 
 
@@ -65,3 +65,13 @@ def test_a_value_older_than_the_window_is_carried_into_it():
     assert [found[name].item() for name in ("last", "first", "mean", "max")] == [20] * 4
     assert found["hours measured in half 1"] == 0
     assert found["hours since measured"] == 89
+
+
+def test_a_state_that_is_no_longer_charted_lapses():
+    ventilated = Variable(name="ventilated", normal=0, limits=(0, 1), lasts=8)
+    charted = np.full((30, 1), np.nan, np.float32)
+    charted[5] = 1
+    found = at(
+        charted, 14, 15, schema=Schema(variables=[ventilated], statics=[], apply_limits=True)
+    )
+    assert found["last"].ravel().tolist() == [1, 0]

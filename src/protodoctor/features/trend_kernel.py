@@ -18,6 +18,8 @@ def fill(
     starts: np.ndarray,  # sample: the row of `charted` at which its stay begins
     hours: np.ndarray,  # sample: how many hours of its stay it sees
     memory: int,  # the most hours that a window spans
+    lasts: np.ndarray,  # variable: the hours after which a value lapses, which may be infinite
+    normal: np.ndarray,  # variable: the level that it lapses to
     table: np.ndarray,  # sample, variable, trend; the recent trends follow if it has room
 ) -> None:
     """Walk through each stay once, and read off its samples. They should stand together."""
@@ -31,7 +33,9 @@ def fill(
             end += 1
         stay = charted[starts[begin] : starts[begin] + hours[begin:end].max()]
         for variable in range(charted.shape[1]):
-            first_hour = _carry_forward(stay[:, variable], level, latest)
+            first_hour = _carry_forward(
+                stay[:, variable], lasts[variable], normal[variable], level, latest
+            )
             for sample in range(begin, end):
                 stop, out = hours[sample], table[sample, variable]
                 start = max(0, stop - memory)
@@ -42,14 +46,19 @@ def fill(
 
 
 @compiled
-def _carry_forward(values: np.ndarray, level: np.ndarray, latest: np.ndarray) -> int:
+def _carry_forward(
+    values: np.ndarray, lasts: float, normal: float, level: np.ndarray, latest: np.ndarray
+) -> int:
     """Fill `level` and `latest`. Return the first hour measured, or the length if none was."""
     first_hour, last_hour = len(values), -1
     for hour in range(len(values)):
         if not np.isnan(values[hour]):
             first_hour, last_hour = min(first_hour, hour), hour
-        level[hour] = values[last_hour] if last_hour >= 0 else np.nan
         latest[hour] = last_hour
+        if last_hour < 0:
+            level[hour] = np.nan
+        else:
+            level[hour] = values[last_hour] if hour - last_hour <= lasts else normal
     return first_hour
 
 

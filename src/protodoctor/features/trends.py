@@ -40,11 +40,13 @@ def trends(grid: np.ndarray, schema: Schema) -> np.ndarray:
         values, measured = clinical_values(grid[own], schema)
         charted = np.where(measured, values, np.nan).reshape(-1, variables)
         starts = np.arange(0, len(charted), hours)
-        fill(charted, starts, np.full_like(starts, hours), hours, table[own])
+        fill(charted, starts, np.full_like(starts, hours), hours, *_lapses(schema), table[own])
     return table
 
 
-def hourly_trends(charted: np.ndarray, starts: np.ndarray, hours: np.ndarray) -> np.ndarray:
+def hourly_trends(
+    charted: np.ndarray, starts: np.ndarray, hours: np.ndarray, schema: Schema
+) -> np.ndarray:
     """Return float32 (sample, variable, hourly trend), each from its stay's first `hours` alone.
 
     `charted` is float32 (hour, variable) with NaN for no measurement, one stay after another, and
@@ -55,5 +57,12 @@ def hourly_trends(charted: np.ndarray, starts: np.ndarray, hours: np.ndarray) ->
 
     table = np.empty((len(starts), charted.shape[1], len(HOURLY_TRENDS)), np.float32)
     if len(table):
-        fill(charted, starts.astype(np.int64), hours.astype(np.int64), MEMORY_HOURS, table)
+        starts, hours = starts.astype(np.int64), hours.astype(np.int64)
+        fill(charted, starts, hours, MEMORY_HOURS, *_lapses(schema), table)
     return table
+
+
+def _lapses(schema: Schema) -> tuple[np.ndarray, np.ndarray]:
+    """Return how long each variable's value holds, and its level after that."""
+    lasts = [np.inf if variable.lasts is None else variable.lasts for variable in schema.variables]
+    return np.array(lasts, float), np.array([v.normal for v in schema.variables], float)
