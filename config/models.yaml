@@ -1,14 +1,20 @@
-# One entry a model, in the order of the tables' rows. `code` is module:name inside protodoctor.
-# `settings` go to that code, apart from a network's training settings, and `tuning` can replace
-# any of them. `role` says where a model runs unless the setting `models` names it:
-#   paper (the default)  under the source's first protocol, which is `benchmark` if it has that
-#   ablation             likewise, at the longest window only
-#   applied              under every protocol
-#   audit                under `corrected`, at the longest window, for the subgroup table
+# One entry a model, in the order of the tables' rows. The setting `own_models` adds the user's.
+#   code       module:name inside protodoctor: a Network or a Model, as `kind` says
+#   settings   go to that code, apart from a network's training settings. `tuning` replaces any
+#   hourly_settings  replace some of those where the task is hourly
+#   can        explain a stay, run hourly, or train on a gpu
+#   offers     what a model that cannot explain a stay gives instead
+#   role       where it runs, unless the setting `models` names it:
+#     paper (the default)  under the source's first protocol, which is `benchmark` if it has that
+#     ablation             likewise, at the longest window only
+#     applied              under every protocol
+#     audit                under `corrected`, at the longest window, for the subgroup table
 
 protodoctor:
   label: ProtoDoctor
+  kind: network
   code: models.prototype.protodoctor:ProtoDoctor
+  can: [explain, gpu]
   role: applied
   settings: &protodoctor
     <<: &training
@@ -23,7 +29,9 @@ protodoctor:
     prognostication: true
 protodoctor-plus:
   label: ProtoDoctor+ (ours)
+  kind: network
   code: models.prototype.plus:ProtoDoctorPlus
+  can: [explain, gpu]
   role: applied
   settings:
     <<: *training
@@ -35,64 +43,94 @@ protodoctor-plus:
     teacher_rate: 0.02
 protodoctor-no-ethnicity:
   label: ProtoDoctor without ethnicity
+  kind: network
   code: models.prototype.protodoctor:ProtoDoctor
+  can: [explain, gpu]
   role: audit
   settings: {<<: *protodoctor, without: [ethnicity]}
 protodoctor-d:
   label: ProtoDoctor-D
+  kind: network
   code: models.prototype.protodoctor:ProtoDoctor
+  can: [explain, gpu]
   role: ablation
   settings: {<<: *protodoctor, interaction: false}
 protodoctor-dp:
   label: ProtoDoctor-DP
+  kind: network
   code: models.prototype.protodoctor:ProtoDoctor
+  can: [explain, gpu]
   role: ablation
   settings: {<<: *protodoctor, interaction: false, prognostication: false}
 
 concare:
   label: ConCare
+  kind: network
   code: models.sequence.concare:ConCare
+  can: [gpu]
   settings: &concare
     <<: *training
     batch_size: 256
     decorrelated_tokens: 33 # as in the code behind the published result
 concare-authors:
   label: ConCare, its authors' stopping rule
+  kind: network
   code: models.sequence.concare:ConCare
+  can: [gpu]
   settings: {<<: *concare, epochs: 200, patience: null, monitor: auroc}
 aicare:
   label: AICare
+  kind: network
   code: models.sequence.aicare:AICare
+  can: [gpu]
   settings: {<<: *training, batch_size: 256}
 protorynet:
   label: ProtoryNet
+  kind: network
   code: models.prototype.protorynet:ProtoryNet
+  can: [gpu]
+  offers: a run draws its hourly prototypes in Figure B2 and audits them in the report
   settings: {<<: *training, prototypes: 50, cohorts: 20, sharpness: 1.0}
 pahnet:
   label: PahNet (reconstruction)
+  kind: network
   code: models.prototype.pahnet:PahNet
+  can: [gpu]
+  offers: prototypes.parquet in its folder holds its prototype stays, which the report audits
   settings: {<<: *training, prototypes: 50, cohorts: 20}
 lstm:
   label: LSTM
+  kind: network
   code: models.sequence.lstm:PlainLSTM
+  can: [gpu]
   settings: {<<: *training, batch_size: 8}
 channelwise-lstm:
   label: Channel-wise LSTM
+  kind: network
   code: models.sequence.lstm:ChannelwiseLSTM
+  can: [gpu]
   settings: {<<: *training, batch_size: 8}
 
 lr:
   label: Logistic regression
-  code: models.tabular.logistic:fit_logistic
+  kind: model
+  code: models.tabular.logistic:LogisticModel
+  can: [hourly]
+  offers: its weights file holds one coefficient for each window summary
   role: applied
   settings: {reads: summaries, penalties: [0.001, 0.003, 0.01, 0.03]} # C; validation chooses
 xgboost:
   label: XGBoost
-  code: models.tabular.boosting:fit_xgboost
+  kind: model
+  code: models.tabular.boosting:BoostedModel
+  can: [hourly]
   role: applied
   settings: {reads: trends, depths: [3, 4, 6], learning_rate: 0.02}
 ebm:
   label: EBM
-  code: models.tabular.ebm:fit_ebm
+  kind: model
+  code: models.tabular.ebm:StepModel
+  can: [hourly]
+  offers: its weights file holds one step function for each trend
   role: applied
   settings: {reads: trends, outer_bags: 4, max_bins: 64, learning_rate: 0.01, max_rounds: 2000}

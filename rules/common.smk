@@ -12,8 +12,7 @@ RESTRICTED, WORK, SHAREABLE, LOGS = plan.restricted, plan.work, plan.shareable, 
 FACTS = f"{WORK}/source.json"
 SECTIONS = f"{WORK}/sections"
 METRICS = {target: f"{WORK}/metrics-{target}.parquet" for target in ("neural", "tabular")}
-MODELS = Loaded("core.files:read_config", "models")
-COHORT = RESTRICTED + "/{protocol}/{hours}h"
+COHORT = RESTRICTED + "/{protocol}/{window}"
 
 
 # Snakemake's record of what made each file then lives with the results. Anywhere else, a run
@@ -23,8 +22,8 @@ workdir: settings.out
 
 wildcard_constraints:
     protocol="[a-z]+",
-    hours=r"\d+",
-    model="[a-z0-9-]+",
+    window=r"\d+h|hourly",
+    model="[A-Za-z0-9_-]+",
     seed=r"\d+",
     fold=r"\d+",
     task="[a-z0-9]+",

@@ -5,22 +5,26 @@ rule extract_cohort:
     """Apply the window's filters, split by patient, and build the hourly grid."""
     input:
         **source_plan.inputs("{protocol}"),
+        facts=FACTS,
         lists=source_plan.split_lists,
     output:
         stays=f"{COHORT}/stays.parquet",
         events=f"{COHORT}/events.parquet",
+        labels=f"{COHORT}/labels.parquet",
         hourly=f"{COHORT}/hourly.npy",
         columns=f"{COHORT}/columns.json",
         cohort=f"{COHORT}/cohort.json",
     log:
-        LOGS + "/extract_cohort/{protocol}-{hours}h.log",
+        LOGS + "/extract_cohort/{protocol}-{window}.log",
+    wildcard_constraints:
+        window=r"\d+h",
     threads: 4
     resources:
         **needs(mem_mb=(1000, 80), minutes=(10, 0.05)),
     params:
         call=lambda w: call(
             "features.extract:extract_cohort",
-            hours=w.hours,
+            identity=plan.identity(w.protocol, w.window),
             split={"method": settings.split, "seed": settings.split_seed},
         ),
         files=named_files,
@@ -36,7 +40,7 @@ rule summarise_windows:
     output:
         summaries=f"{COHORT}/summaries.parquet",
     log:
-        LOGS + "/summarise_windows/{protocol}-{hours}h.log",
+        LOGS + "/summarise_windows/{protocol}-{window}.log",
     resources:
         **needs(mem_mb=(1000, 40), minutes=(10, 0.05)),
     params:

@@ -1,6 +1,6 @@
 # One job for each protocol, window, model and seed, then their scores.
 
-RUN = "{protocol}/{hours}h/{model}/seed{seed}"
+RUN = "{protocol}/{window}/{model}/seed{seed}"
 
 
 rule compile_kernels:
@@ -20,24 +20,49 @@ rule compile_kernels:
 
 
 rule train_model:
-    """Fit one model, from its last epoch if an attempt was cut short, and predict the test stays."""
+    """Fit one model, from its last epoch if an attempt was cut short. It never sees a test stay."""
     input:
-        lambda w: ancient(rules.compile_kernels.output) if plan.is_network(w.model) else [],
-        lambda w: rules.summarise_windows.output if plan.reads_summaries(w.model) else [],
-        rules.extract_cohort.output.stays,
-        rules.extract_cohort.output.hourly,
-        cohort=rules.extract_cohort.output.cohort,
-        facts=FACTS,
+        lambda w: ancient(rules.compile_kernels.output) if plan.uses_kernels(w.model) else [],
+        lambda w: plan.features_of(w.protocol, w.window, w.model),
+        cohort=f"{COHORT}/cohort.json",
     output:
         folder=directory(COHORT + "/models/{model}/seed{seed}"),
-        predictions=f"{WORK}/predictions/{RUN}.parquet",
     log:
         f"{LOGS}/train_model/{RUN}.log",
+    wildcard_constraints:
+        model=plan.models_on("cpu"),
     resources:
         **needs(mem_mb=(1500, 4), minutes=(20, 0.5)),
-        gpu=lambda w: plan.gpus(w.model),
     params:
         call=lambda w: plan.training_call(w.model, w.seed),
+        files=named_files,
+    shell:
+        JOB
+
+
+# A rule of its own, so that a cluster can send these jobs alone to its GPU partition.
+use rule train_model as train_model_on_gpu with:
+    wildcard_constraints:
+        model=plan.models_on("cuda"),
+    resources:
+        **needs(mem_mb=(4000, 4), minutes=(20, 0.5)),
+        gpu=1,
+
+
+rule predict_test_stays:
+    """Open each of a cohort's model folders, as a user would, and give the test stays' risks."""
+    input:
+        lambda w: plan.features_of(w.protocol, w.window),
+        cohort=f"{COHORT}/cohort.json",
+        folders=lambda w: plan.models_of(w.protocol, w.window),
+    output:
+        predictions=WORK + "/predictions/{protocol}-{window}.parquet",
+    log:
+        LOGS + "/predict_test_stays/{protocol}-{window}.log",
+    resources:
+        **needs(mem_mb=(1500, 2), minutes=(20, 0.2)),
+    params:
+        call=lambda w: plan.prediction_call(w.protocol, w.window),
         files=named_files,
     shell:
         JOB
@@ -46,9 +71,8 @@ rule train_model:
 rule score_models:
     """Gather the test predictions, score them, and bootstrap the differences between models."""
     input:
-        plan.model_folders(),
+        folders=plan.model_folders(),
         runs=plan.predictions,
-        facts=FACTS,
     output:
         predictions=f"{RESTRICTED}/predictions.parquet",
         metrics=METRICS["neural"],
@@ -58,7 +82,7 @@ rule score_models:
     resources:
         **needs(mem_mb=(1000, 20), minutes=(10, 1)),
     params:
-        call=call("evaluation.scores:score_models", stamp=plan.stamp, draws=settings.bootstrap),
+        call=call("evaluation.scores:score_models", draws=settings.bootstrap),
         files=named_files,
     shell:
         JOB

@@ -45,7 +45,7 @@ rule write_scores:
         call=call(
             "papers.protodoctor.tables:write_scores",
             stamp=plan.stamp,
-            models=MODELS,
+            models=plan.registry,
             published=Loaded("core.files:read_config_text", "published/protodoctor.csv"),
         ),
         files=named_files,
@@ -108,7 +108,7 @@ rule write_audit:
         plan.cohorts("hourly.npy"),
         facts=FACTS,
         metrics=rules.score_models.output.metrics,
-        folders=plan.model_folders(max(settings.hours)),
+        folders=plan.model_folders(plan.longest),
     output:
         tables=plan.tables("explanation-audit"),
         section=f"{SECTIONS}/audit.json",
@@ -119,7 +119,7 @@ rule write_audit:
     resources:
         **needs(mem_mb=(1500, 3), minutes=(10, 0.05)),
     params:
-        call=call("report.audit:write_audit", stamp=plan.stamp, models=MODELS),
+        call=call("report.audit:write_audit", stamp=plan.stamp, models=plan.registry),
         files=named_files,
     shell:
         JOB

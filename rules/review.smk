@@ -53,7 +53,7 @@ rule write_review:
         call=call(
             "report.review:write_review",
             stamp=plan.stamp,
-            models=MODELS,
+            models=plan.registry,
             checklist=Loaded("core.files:read_config", "tripod"),
             draws=settings.bootstrap,
         ),
@@ -96,7 +96,9 @@ rule write_metrics:
     localrule: True
     params:
         call=call(
-            "evaluation.scores:write_metrics", stamp=plan.stamp, every_part=list(METRICS.values())
+            "evaluation.scores:write_metrics",
+            run_key=session.key,
+            every_part=list(METRICS.values()),
         ),
         files=named_files,
     shell:

@@ -6,7 +6,9 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from protodoctor.cohorts.splits import Split
+from protodoctor.cohorts.tasks import Identity, load_tasks
 from protodoctor.core.files import read_json
+from protodoctor.core.origin import Origin
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.extract import extract_cohort
 from protodoctor.sources.catalog import load_items, load_protocol, load_source
@@ -100,11 +102,25 @@ def read(data, out, protocol="benchmark", hours=48, source="mimic3", lists=(), a
     return stays[protocol], events, description
 
 
-def extract(data, out, protocol="benchmark", hours=48, source="mimic3", lists=(), added=()):
+def extract(
+    data, out, protocol="benchmark", hours=48, source="mimic3", lists=(), added=(),
+    task="mortality", where=None,
+):  # fmt: skip
     inputs = read(data, out, protocol, max(hours, 48), source, lists, added)
-    files = ("stays.parquet", "events.parquet", "hourly.npy", "columns.json", "cohort.json")
+    files = (
+        "stays.parquet",
+        "events.parquet",
+        "labels.parquet",
+        "hourly.npy",
+        "columns.json",
+        "cohort.json",
+    )
     split = Split(method="official" if lists else "hash", seed=0)
-    extract_cohort(*inputs, hours, split, list(lists), *(out / name for name in files))
+    origin = Origin(source=source, title=source, credit="", credentialed=False, split=split.method)
+    task = load_tasks()[task] if isinstance(task, str) else task
+    identity = Identity(origin=origin, protocol=protocol, task=task, where=where, hours=hours)
+    outputs = (out / name for name in files)
+    extract_cohort(*inputs, out / "source.json", identity, split, list(lists), *outputs)
     return StoredCohort(out)
 
 

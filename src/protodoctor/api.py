@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from protodoctor.core.errors import InputError
+from protodoctor.models.interface import Model
+from protodoctor.models.storage import load_model
 from protodoctor.prediction.events_file import Events
-from protodoctor.prediction.predict import Model, load_model, predict
+from protodoctor.prediction.predict import predict
 
 if TYPE_CHECKING:
     from protodoctor.explain.case import Explanation

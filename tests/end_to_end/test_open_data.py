@@ -163,7 +163,7 @@ def test_physionet_2012(shared, tmp_path):
     assert "split=hash" in run("extract", tmp_path / "out", fails=True, **settings)
     run("extract", tmp_path / "out", split="hash", **settings)
     cohort = StoredCohort(tmp_path / "out/restricted/corrected/48h")
-    assert cohort.facts["flow"]["all"] == {"stays": 8000, "patients": 8000, "deaths": 554 + 568}
+    assert cohort.facts["flow"]["all"] == {"stays": 8000, "patients": 8000, "positive": 554 + 568}
     assert cohort.grid.shape == (8000 - 3 - 7, 48, 2 * 37)
     first = cohort.stays.select("stay_id", "age", "sex", "icu_type", "height", "weight").row(0)
     assert first == (132539, 54, 1, 4, None, None)

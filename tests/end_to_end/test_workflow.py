@@ -17,7 +17,6 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from protodoctor.api import InputError, explain, load_model, predict
 from protodoctor.core.files import read_config
 from protodoctor.features.cohort import StoredCohort
-from protodoctor.models.nn.model import read_prototypes
 from protodoctor.prediction import events_file as user_events
 from protodoctor.prediction import whole_stays
 
@@ -104,10 +103,10 @@ def test_scales_and_prototypes_come_from_training_stays(cohort, name):
     assert model.card.scaling["grid"].mean[rate] == pytest.approx(
         cohort.grid[train, :, rate].mean(dtype=float)
     )
-    prototypes = read_prototypes(folder, model.card)
+    prototypes = model.prototypes
     assert set(prototypes.stays["stay_id"]) <= set(cohort.stays[train]["stay_id"])
-    rows = np.searchsorted(prototypes.stays["stay_id"], model.network.course_stays.numpy())
-    drawn = model.network.embed(model.stays(prototypes, rows))
+    rows = prototypes.rows_of(model.stay_ids(model.network.course_stays))
+    drawn = model.network.embed(model.stays(prototypes))[rows]
     np.testing.assert_allclose(drawn, model.network.courses.detach(), atol=1e-5)
 
 
@@ -272,8 +271,8 @@ def test_a_damaged_or_newer_folder_is_named(folder, tmp_path):
     (copy / "weights.safetensors").write_bytes(b"\x80\x04 a pickle")
     with pytest.raises(InputError, match=r"weights\.safetensors is missing, damaged"):
         load_model(copy)
-    (copy / "model.json").write_text(json.dumps({"format_version": 2}))
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+    (copy / "model.json").write_text(json.dumps({"format_version": 3}))
+    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
         load_model(copy)
 
 

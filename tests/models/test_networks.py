@@ -17,7 +17,7 @@ from protodoctor.models.nn.network import Shape, Stays
 from protodoctor.models.nn.training import Schedule
 from protodoctor.sources.catalog import load_protocol
 
-ENTRIES = {n: e for n, e in read_config("models").items() if ".tabular." not in e["code"]}
+ENTRIES = {n: e for n, e in read_config("models").items() if e["kind"] == "network"}
 SMALL = Shape([[0, 4], [1, 2, 5], [3, 6]], statics=5, training_stays=70)
 
 

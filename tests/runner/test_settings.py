@@ -4,7 +4,7 @@ import pytest
 
 from protodoctor.core.errors import InputError
 from protodoctor.report.stamp import Stamp
-from protodoctor.runner.calls import modules_behind
+from protodoctor.runner.digests import modules_behind
 from protodoctor.runner.plan import Plan
 from protodoctor.runner.settings import resolve_settings
 
@@ -77,7 +77,7 @@ def test_a_changed_budget_is_stamped_and_retrains_no_other_model():
 
 
 def test_a_job_depends_on_the_code_that_it_runs_and_on_no_figure():
-    training = modules_behind("models.nn.job") | modules_behind("models.sequence.concare")
+    training = modules_behind("models.nn.model") | modules_behind("models.sequence.concare")
     assert {"models.nn._kernels.recurrent_kernels", "features.scaling"} < training
-    assert not [name for name in training if name.startswith(("explain", "models.tabular"))]
+    assert not [name for name in training if name.startswith(("report", "models.tabular"))]
     assert "models.sequence.aicare" not in training

@@ -94,6 +94,7 @@ def test_the_quick_run_survives_twenty_kills(tmp_path):
 def test_slurm_gives_the_local_results(tmp_path):
     settings = SMALL | {"epochs": 2, "study": "{folds: 2}", "simulation": "{patients: 400}"}
     brisk = "--cores 2 --latency-wait 5 --retries 0 --slurm-no-account"
+    brisk += " --slurm-status-command squeue"  # the test's cluster has no accounting database
     brisk += " --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2"
     slurm = ["--profile", PIPELINE / "workflow/profiles/slurm", *brisk.split()]
     pairs = [f"{key}={value}" for key, value in (settings | {"out": "on cluster"}).items()]
@@ -121,7 +122,7 @@ def test_a_full_disk_leaves_no_output(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space") as caught:
         job.run({"code": "", "with": {}, "load": {}}, {"input": {}, "output": outputs})
     assert list(tmp_path.iterdir()) == []
-    assert "disk is full" in job._explain(caught.value)
+    assert "disk is full" in job.explain_error(caught.value, tmp_path / "error.txt")
 
 
 def test_provenance_names_versions_settings_and_costs(unbroken):
@@ -164,6 +165,7 @@ def test_a_wheel_runs_anywhere_and_reruns_only_what_an_edit_touches(unbroken, tm
         file.write("# edited\n")
     assert planned("neural", "--dry-run") == {
         "train_model",
+        "predict_test_stays",
         "score_models",
         "write_scores",
         "write_metrics",

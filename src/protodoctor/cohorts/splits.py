@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from protodoctor.cohorts.tasks import Identity
 from protodoctor.core.errors import InputError
 from protodoctor.core.schema import Record
 from protodoctor.sources.split_lists import OR_HASH, read_list
@@ -37,7 +38,7 @@ def assign(stays: pl.DataFrame, split: Split, lists: list[Path]) -> pl.Series:
     return stays.select(_part(is_test, is_val)).to_series()
 
 
-def uniform(patient: int, seed: int) -> float:
+def uniform(patient: int | str, seed: int) -> float:
     """Return a number in [0, 1) that is the same on every machine and in every release."""
     digest = hashlib.sha256(f"{seed}:{patient}".encode()).digest()
     return int.from_bytes(digest[:6], "big") / 2**48
@@ -82,13 +83,17 @@ def _flags_in_lists(stays: pl.DataFrame, lists: list[Path]) -> tuple[pl.Series, 
     return test, val
 
 
-def require_both_outcomes(stays: pl.DataFrame, cohort: str) -> None:
+def require_both_outcomes(stays: pl.DataFrame, samples: pl.DataFrame, identity: Identity) -> None:
     """Refuse a split on which a model cannot be fitted, stopped or scored."""
+    labelled, words = samples.join(stays, on="stay_id"), identity.task.words
     for part in PARTS:
-        outcomes = stays.filter(split=part)["mortality"]
-        if outcomes.n_unique() < 2:
-            held = "no stays" if outcomes.is_empty() else "only one class, deaths or survivors"
+        labels = labelled.filter(split=part)["label"]
+        if labels.n_unique() < 2:
+            held = "no stays"
+            if len(labels):
+                fate = words.positive if labels[0] else words.negative
+                held = f"only one class, patients who {fate}"
             raise InputError(
-                f"The {part} split of {cohort} has {held}, so no model can be judged. "
-                "Use more patients, or split=hash with another split_seed."
+                f"The {part} split of the cohort {identity.cohort_name} has {held}, so no model "
+                "can be judged. Use more patients, or split=hash with another split_seed."
             )

@@ -1,6 +1,6 @@
 """The error that users see without a traceback, and what leads to it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
 
@@ -23,6 +23,15 @@ def nearest(word: str, known: Iterable[str]) -> str:
     """
     spellings = {name.lower(): name for name in known}
     return spellings[get_close_matches(word.lower(), spellings, n=1, cutoff=0)[0]]
+
+
+def unknown(what: str, words: Iterable[object], known: Iterable[str]) -> Iterator[str]:
+    """Yield a message for each word that is not known, with the nearest one that is."""
+    known = sorted(known)
+    for word in words:
+        if word not in known:
+            hint = f"Did you mean '{nearest(str(word), known)}'? " if known else ""
+            yield f"Unknown {what} '{word}'. {hint}Valid: {', '.join(known) or 'none'}."
 
 
 def raise_all(problems: list[str]) -> None:

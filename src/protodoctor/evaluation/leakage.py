@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from protodoctor.cohorts.filters import inside
 from protodoctor.features.cohort import StoredCohort
+from protodoctor.features.scaling import fit_scaling
 from protodoctor.metrics.ranking import auroc
-from protodoctor.models.card import PROTOTYPES, Card, fit_scaling
+from protodoctor.models.storage import PROTOTYPES, read_card
 from protodoctor.models.tabular.logistic import fit_logistic, logits
 from protodoctor.models.tabular.model import Rows
+from protodoctor.sources.cleaning import inside
 
 
 def keeps_patients_apart(stays: pl.DataFrame, part: str) -> bool:
@@ -31,8 +32,10 @@ def check(cohort: StoredCohort, folders: list[Path]) -> Iterator[tuple[str, bool
             f"Every prototype of {len(files)} models is a training stay",
             ids.is_in(training).all(),
         )
-    if scalings := [scaling for folder in folders if (scaling := Card.read(folder).scaling)]:
-        fresh = fit_scaling(cohort)
+    scalings = [card.scaling for card in map(read_card, folders) if "grid" in card.scaling]
+    if scalings:
+        part = cohort.part("train")
+        fresh = fit_scaling(part.grid, part.statics, cohort.schema)
         same = all(
             np.allclose([scaler.mean, scaler.sd], [fresh[name].mean, fresh[name].sd])
             for scaling in scalings
@@ -50,5 +53,5 @@ def auroc_of_masks(cohort: StoredCohort) -> float:
         Rows(features[rows], cohort.labels[rows])
         for rows in map(cohort.rows, ("train", "val", "test"))
     )
-    fitted = fit_logistic(train, val, 0, [0.001, 0.01, 0.1])
-    return auroc(test.labels, logits(fitted.arrays, test.features))
+    _, arrays = fit_logistic(train, val, [0.001, 0.01, 0.1])
+    return auroc(test.labels, logits(arrays, test.features))

@@ -7,10 +7,10 @@ import numpy as np
 
 from protodoctor.explain.decomposition import Parts, Weights, decompose
 from protodoctor.explain.describe import describe_course, late_levels
-from protodoctor.features.cohort import StoredCohort
-from protodoctor.models.card import Card
+from protodoctor.features.cohort import StayId, StoredCohort
 from protodoctor.models.nn.model import NetworkModel
 from protodoctor.models.prototype.courses import CourseNetwork
+from protodoctor.models.storage import load_model
 
 
 @dataclass(frozen=True)
@@ -19,15 +19,18 @@ class Survey:
 
     weights: Weights
     parts: Parts
-    cohort_stays: np.ndarray
+    course_stays: list[StayId]
+    cohort_stays: list[StayId]
 
     @classmethod
     def of(cls, folder: Path, cohort: StoredCohort, rows: np.ndarray) -> "Survey":
-        model = NetworkModel.load(folder, Card.read(folder))
+        model = load_model(folder)
+        assert isinstance(model, NetworkModel)
         network = model.network
         assert isinstance(network, CourseNetwork)
-        parts = decompose(network, model.stays(cohort, rows))
-        return cls(Weights.of(network), parts, network.cohort_parts()[1].numpy())
+        parts = decompose(network, model.stays(cohort.take(rows)))
+        weights, people = Weights.of(network), network.cohort_parts()[1].tolist()
+        return cls(weights, parts, model.stay_ids(weights.course_stays), model.stay_ids(people))
 
     @property
     def nearest(self) -> np.ndarray:
@@ -39,7 +42,7 @@ class Neighbourhood:
     """A prototype and the training stays nearest to it, as rows of the cohort."""
 
     id: int
-    stay_id: int
+    stay_id: StayId
     rows: np.ndarray
     description: str  # of the neighbours' medians, so of no single patient
 
@@ -48,7 +51,7 @@ def courses(survey: Survey, cohort: StoredCohort, rows: np.ndarray) -> list[Neig
     """Return the courses, deadliest first. `survey` is of the training stays, at `rows`."""
     found = []
     for k, (number, stay) in enumerate(
-        zip(survey.weights.course_ids, survey.weights.course_stays, strict=True)
+        zip(survey.weights.course_ids, survey.course_stays, strict=True)
     ):
         own = rows[survey.nearest == k]
         words = (
@@ -56,13 +59,13 @@ def courses(survey: Survey, cohort: StoredCohort, rows: np.ndarray) -> list[Neig
             if len(own)
             else ""
         )
-        found.append(Neighbourhood(int(number), int(stay), own, words))
+        found.append(Neighbourhood(int(number), stay, own, words))
     return _deadliest_first(found, cohort)
 
 
 def cohorts(survey: Survey, cohort: StoredCohort, rows: np.ndarray) -> list[Neighbourhood]:
     found = [
-        Neighbourhood(int(c), int(survey.cohort_stays[c]), rows[survey.parts.cohort == c], "")
+        Neighbourhood(int(c), survey.cohort_stays[c], rows[survey.parts.cohort == c], "")
         for c in np.unique(survey.parts.cohort)
     ]
     return _deadliest_first(found, cohort)

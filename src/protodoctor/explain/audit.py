@@ -10,10 +10,11 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from protodoctor.explain.decomposition import array, decompose, merge_twins, nearest_course
 from protodoctor.features.cohort import StoredCohort
-from protodoctor.models.card import Card
+from protodoctor.models.interface import Model
 from protodoctor.models.nn.model import NetworkModel
 from protodoctor.models.prototype.courses import CourseNetwork
 from protodoctor.models.prototype.pahnet import PahNet
+from protodoctor.models.storage import load_model
 
 TOPS = (1, 3, 5)
 CONTEXTS = {"charting_system": "charting system", "care_unit": "care unit"}
@@ -29,7 +30,7 @@ class _Seed:
 
 def audit(folders: list[Path], cohort: StoredCohort) -> Measures:
     """Return means over the seeds of one model. A measure that does not apply is left out."""
-    seeds = [_look(NetworkModel.load(folder, Card.read(folder)), cohort) for folder in folders]
+    seeds = [_look(load_model(folder), cohort) for folder in folders]
     measures = {
         name: float(np.mean([s.measures[name] for s in seeds])) for name in seeds[0].measures
     }
@@ -47,16 +48,17 @@ def audit(folders: list[Path], cohort: StoredCohort) -> Measures:
     return measures
 
 
-def _look(model: NetworkModel, cohort: StoredCohort) -> _Seed:
+def _look(model: Model, cohort: StoredCohort) -> _Seed:
+    assert isinstance(model, NetworkModel)
     network, rows = model.network, cohort.rows("test")
-    stays, fitted = model.stays(cohort, rows), model.card.fitted
+    stays, fitted = model.stays(cohort.take(rows)), model.card.fitted
     nearest, shares, adjustment = nearest_course(network, stays), None, np.zeros(len(rows))
     measures = {"Prototypes": fitted["prototypes"], "Different stays": fitted["different_stays"]}
     if isinstance(network, CourseNetwork):
         parts = decompose(network, stays)
         shares, adjustment = parts.course_shares, parts.adjustment
     elif isinstance(network, PahNet):
-        mean = array(network.likeness(model.stays(cohort, cohort.rows("train")))).mean(axis=0)
+        mean = array(network.likeness(model.stays(cohort.part("train")))).mean(axis=0)
         each = (array(network.likeness(stays)) - mean) * array(network.output.weight)
         shares = each @ merge_twins(network.stays)[1]
     if shares is not None:

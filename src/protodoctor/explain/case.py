@@ -11,28 +11,22 @@ from protodoctor.core.errors import InputError
 from protodoctor.core.schema import Record
 from protodoctor.explain.decomposition import Weights, decompose
 from protodoctor.explain.describe import describe_course, describe_patient, late_levels
-from protodoctor.features.cohort import Cohort
+from protodoctor.features.cohort import Cohort, StayId
 from protodoctor.models.card import Card
-from protodoctor.models.nn.model import NetworkModel, read_prototypes
+from protodoctor.models.nn.model import NetworkModel
 from protodoctor.models.prototype.courses import CourseNetwork
+from protodoctor.models.storage import find_entry, load_model
 from protodoctor.prediction.events_file import Events
-from protodoctor.prediction.predict import load_model
 from protodoctor.prediction.screening import Screen
 
 NOTICE = "This is a research tool and not a medical device."
-_INSTEAD = {
-    "protorynet": "a run draws its hourly prototypes in Figure B2 and audits them in the report",
-    "pahnet": "prototypes.parquet in its folder holds its prototype stays, which the report audits",
-    "lr": "its weights file holds one coefficient for each window summary",
-    "ebm": "its weights file holds one step function for each trend",
-}
 
 
 class Share(Record):
     """A prototype's part in one prediction. `stay_id` is the training stay that it is."""
 
     id: int
-    stay_id: int
+    stay_id: StayId
     contribution: float  # to the logit
     description: str
     training_stays: int  # that are nearest to it
@@ -46,7 +40,7 @@ class CourseShare(Share):
 class Explanation(Record):
     """baseline + cohort.contribution + the courses' contributions = logit(risk)."""
 
-    stay_id: int
+    stay_id: StayId
     risk: float
     risk_unadjusted: float  # without the course-by-cohort adjustment
     baseline: float
@@ -73,27 +67,24 @@ def logistic(logit: float) -> float:
     return math.exp(-float(np.logaddexp(0, -logit)))
 
 
-def row_of(cohort: Cohort, stay_id: int) -> int:
-    return int(np.searchsorted(cohort.stays["stay_id"].to_numpy(), stay_id))
-
-
-def study_case(folder: Path, events: Events, stay: int | None) -> Case:
+def study_case(folder: Path, events: Events, stay: StayId | None) -> Case:
     """Explain `stay`, or the only stay of `events`."""
     model = load_model(folder)
     if not isinstance(model, NetworkModel) or not isinstance(model.network, CourseNetwork):
         name = model.card.recipe.name
         raise InputError(
             f"{folder} holds {name}, whose risk does not split into courses. It offers "
-            f"`protodoctor predict`, and {_INSTEAD.get(name, 'no explanation')}. "
+            f"`protodoctor predict`, and {find_entry(model.card, folder).offers}. "
             "To explain a stay, name a protodoctor model."
         )
+    assert model.card.hours
     screen = Screen(events, model.card.description, model.card.hours, stay)
     if screen.counts.height > 1:
         raise InputError(f"{screen.file.name} holds several stays. Choose one with --stay ID.")
     cohorts, stay = list(screen), screen.counts["stay_id"][0]
     if not cohorts:
         raise InputError(f"Stay {stay} gets no risk: {screen.reasons.get(stay, screen.unmeasured)}")
-    prototypes = read_prototypes(folder, model.card)
+    prototypes = model.prototypes
     explanation = _explain(model, model.network, cohorts[0], prototypes)
     return Case(explanation, model.card, cohorts[0], prototypes)
 
@@ -109,14 +100,14 @@ def _explain(
             stay_id=stay,
             strength=parts.strengths[0, k],
             contribution=parts.course_shares[0, k],
-            description=describe_course(levels[[row_of(prototypes, stay)]], schema),
+            description=describe_course(levels[prototypes.rows_of([stay])], schema),
             training_stays=weights.cases[k].sum(),
             training_deaths=weights.cases[k, :, 1].sum(),
         )
-        for k, stay in enumerate(weights.course_stays)
+        for k, stay in enumerate(model.stay_ids(weights.course_stays))
     ]
     c = int(parts.cohort[0])
-    stay = int(network.cohort_parts()[1][c])
+    (stay,) = model.stay_ids([int(network.cohort_parts()[1][c])])
     statics = prototypes.stays.row(by_predicate=pl.col("stay_id") == stay, named=True)
     cohort = Share(
         id=c,

@@ -2,65 +2,104 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from protodoctor.cohorts.filters import count, select_cohort
+from protodoctor.cohorts.filters import Flow, count, select_cohort
 from protodoctor.cohorts.splits import PARTS, Split, assign
+from protodoctor.cohorts.tasks import Identity
 from protodoctor.core.files import write_json
+from protodoctor.core.formats import COHORT_FORMAT
 from protodoctor.core.progress import log
 from protodoctor.core.schema import Schema
-from protodoctor.features.cohort import FORMAT_VERSION, Cohort
+from protodoctor.features.cohort import Cohort
 from protodoctor.features.events import to_file_form
+from protodoctor.features.scaling import encode_statics
 from protodoctor.sources.catalog import Protocol
 from protodoctor.sources.cleaning import EVENT_COLUMNS, INSTANT, known_by
 
-STAY_COLUMNS = ["stay_id", "subject_id", "split", "mortality", "los_hours"]
-CONTEXT_COLUMNS = ["care_unit", "charting_system"]  # for audits; never a model's input
+# Beside the static values, stays.parquet describes each stay by these. No model reads them.
+FACT_COLUMNS = {"mortality": pl.Int8, "los_hours": pl.Float64}
+CONTEXT_COLUMNS = ["care_unit", "charting_system", "site"]
 
 
 def extract_cohort(
     all_stays: Path,
     all_events: Path,
     protocol: Path,
-    hours: int,
+    facts: Path,
+    identity: Identity,
     split: Split,
     lists: list[Path],
     stays: Path,
     events: Path,
+    labels: Path,
     hourly: Path,
     columns: Path,
     cohort: Path,
 ) -> None:
-    """Write the first `hours` of the stays that last long enough."""
-    rules = Protocol.read(protocol)
-    schema, shortest_stay = rules.description, max(hours, rules.shortest_stay)
-    measured = pl.read_parquet(all_events)
-    chosen, flow = select_cohort(pl.read_parquet(all_stays), measured, rules, shortest_stay)
+    """Write the folder of a window task's cohort."""
+    identity.origin = identity.origin.with_release(facts)
+    listed, measured = (pl.read_parquet(path, glob=False) for path in (all_stays, all_events))
+    built = build_cohort(listed, measured, Protocol.read(protocol), identity, split, lists)
+    built.stays.write_parquet(stays)
+    built.samples.write_parquet(labels)
+    to_file_form(built.events, built.schema).write_parquet(events)
+    np.save(hourly, built.grid)
+    write_json(columns, built.schema.columns)
+    write_json(cohort, built.facts)
+    log.info(f"{built.stays.height:,} stays, {len(built.series.row):,} measurements")
+
+
+def build_cohort(
+    stays: pl.DataFrame,
+    events: pl.DataFrame,
+    protocol: Protocol,
+    identity: Identity,
+    split: Split,
+    lists: list[Path],
+) -> Cohort:
+    """Choose, label and split a source's stays, and cut their events at the window's end."""
+    hours = identity.hours
+    assert hours
+    chosen, flow = select_cohort(stays, events, protocol, hours, identity.task, identity.where)
     chosen = chosen.with_columns(assign(chosen, split, lists))
-    if "los_hours" not in chosen:
-        chosen = chosen.with_columns(los_hours=pl.lit(None, pl.Float64))
-    features = cut_window(measured, chosen, schema, hours)
-    table = chosen.select(STAY_COLUMNS).hstack(features.stays.drop("stay_id"))
-    table = table.hstack(chosen.select(CONTEXT_COLUMNS))
-    table.write_parquet(stays)
-    to_file_form(features.events, schema).write_parquet(events)
-    np.save(hourly, features.grid)
-    write_json(columns, schema.columns)
-    facts = {
-        "format_version": FORMAT_VERSION,
-        "hours": hours,
-        "shortest_stay": shortest_stay,
+    cohort = cut_window(events, chosen, protocol.description, hours)
+    cohort.stays = stay_table(chosen, cohort.stays)
+    cohort.samples = chosen.select("stay_id", "hours", "label")
+    cohort.facts = describe(cohort, chosen, identity, split, flow)
+    cohort.facts["shortest_stay"] = max(hours, protocol.shortest_stay)
+    cohort.facts["fingerprints"]["hourly grid"] = _fingerprint(cohort.grid)
+    return cohort
+
+
+def stay_table(chosen: pl.DataFrame, statics: pl.DataFrame) -> pl.DataFrame:
+    """Return the content of stays.parquet."""
+    facts = [
+        pl.col(name) if name in chosen else pl.lit(None, kind).alias(name)
+        for name, kind in FACT_COLUMNS.items()
+    ]
+    table = chosen.select("stay_id", "subject_id", "split", *facts)
+    return table.hstack(statics.drop("stay_id")).hstack(chosen.select(CONTEXT_COLUMNS))
+
+
+def describe(
+    cohort: Cohort, chosen: pl.DataFrame, identity: Identity, split: Split, flow: Flow
+) -> dict[str, Any]:
+    """Return the content of cohort.json. `chosen` has each stay's split and label."""
+    return {
+        "format_version": COHORT_FORMAT,
+        **identity.model_dump(),
         "split": split.model_dump(),
         "flow": flow,
-        "parts": {part: count(table.filter(split=part)) for part in PARTS},
-        "coverage": _coverage(features, table),
-        "fingerprints": _fingerprints(features, table),
-        "schema": schema.model_dump(),
+        "parts": {part: count(chosen.filter(split=part)) for part in PARTS},
+        "coverage": _coverage(cohort),
+        "alerts": [],
+        "fingerprints": _fingerprints(cohort),
+        "schema": cohort.schema.model_dump(),
     }
-    write_json(cohort, facts)
-    log.info(f"{table.height:,} stays, {len(features.series.row):,} measurements")
 
 
 def cut_window(events: pl.DataFrame, stays: pl.DataFrame, schema: Schema, hours: int) -> Cohort:
@@ -77,12 +116,12 @@ def cut_window(events: pl.DataFrame, stays: pl.DataFrame, schema: Schema, hours:
     return Cohort.from_events(together, schema, hours)
 
 
-def _coverage(cohort: Cohort, stays: pl.DataFrame) -> dict[str, dict[str, int]]:
+def _coverage(cohort: Cohort) -> dict[str, dict[str, int]]:
     """Count, per charting system, its stays and those in which each variable was measured."""
     names = [variable.name for variable in cohort.schema.variables]
-    seen = np.zeros((stays.height, len(names)), bool)
+    seen = np.zeros((cohort.stays.height, len(names)), bool)
     seen[cohort.series.row, cohort.series.variable] = True
-    systems = stays["charting_system"].fill_null("all").to_numpy()
+    systems = cohort.stays["charting_system"].fill_null("all").to_numpy()
     return {
         system: {"stays": int((systems == system).sum())}
         | dict(zip(names, seen[systems == system].sum(axis=0).tolist(), strict=True))
@@ -90,20 +129,22 @@ def _coverage(cohort: Cohort, stays: pl.DataFrame) -> dict[str, dict[str, int]]:
     }
 
 
-def _fingerprints(cohort: Cohort, stays: pl.DataFrame) -> dict[str, str]:
-    """Hash each stage's sorted content, so that the order of the raw rows does not matter."""
-    series = cohort.series
-    stages = {
-        "stays and labels": [stays["stay_id"].to_numpy(), stays["mortality"].to_numpy()],
-        "split": [(stays["split"] == part).to_numpy() for part in PARTS],
-        # Single precision hides last-bit differences between processors.
-        "events": [series.row, series.variable, np.array([series.hours, series.value], np.float32)],
-        "hourly grid": [cohort.grid],
+def _fingerprints(cohort: Cohort) -> dict[str, str]:
+    """Hash all that a model reads. It is sorted, so the order of the raw rows does not matter."""
+    series, stays = cohort.series, cohort.stays
+    ids = np.frombuffer(stays.select("stay_id", "subject_id").write_csv().encode(), np.uint8)
+    statics = encode_statics(stays, cohort.schema)
+    # Single precision hides last-bit differences between processors.
+    measured = np.array([series.hours, series.value], np.float32)
+    return {
+        "stays and labels": _fingerprint(ids, cohort.labels, np.nan_to_num(statics, nan=-1)),
+        "split": _fingerprint(*((stays["split"] == part).to_numpy() for part in PARTS)),
+        "events": _fingerprint(series.row, series.variable, measured),
     }
-    digests = {}
-    for stage, arrays in stages.items():
-        digest = hashlib.sha256()
-        for array in arrays:
-            digest.update(np.ascontiguousarray(array).data)
-        digests[stage] = digest.hexdigest()[:16]
-    return digests
+
+
+def _fingerprint(*arrays: np.ndarray) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()[:16]

@@ -49,3 +49,11 @@ def numeric_statics(schema: Schema) -> np.ndarray:
 def numeric_columns(schema: Schema) -> np.ndarray:
     """Return which columns of the hourly grid are numbers and not indicators."""
     return np.isin(schema.columns, [variable.name for variable in schema.variables])
+
+
+def fit_scaling(grid: np.ndarray, statics: np.ndarray, schema: Schema) -> dict[str, Scaler]:
+    """Return the scales of the training stays' grid and encoded static values."""
+    return {
+        "grid": Scaler.fit(grid, numeric_columns(schema)),
+        "statics": Scaler.fit(statics, numeric_statics(schema)),
+    }

@@ -1,53 +1,20 @@
 """Risks for new stays from any saved model."""
 
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 import polars as pl
-from safetensors import SafetensorError
 
-from protodoctor.core.errors import InputError
-from protodoctor.core.files import resolve
-from protodoctor.features.cohort import Cohort
-from protodoctor.models.card import WEIGHTS, Card
+from protodoctor.models.interface import Model
+from protodoctor.models.storage import load_model
 from protodoctor.prediction.events_file import Events
 from protodoctor.prediction.screening import Screen
-
-# Named and not imported, so that a tabular model does not wait for torch.
-_LOADERS = {
-    "networks": "models.nn.model:NetworkModel",
-    "tabular": "models.tabular.model:TabularModel",
-}
-
-
-class Model(Protocol):
-    """A loaded model folder."""
-
-    @property
-    def card(self) -> Card: ...
-
-    def risks(self, cohort: Cohort) -> np.ndarray: ...
-
-
-def load_model(folder: Path | str) -> Model:
-    """Open a model folder, to predict with it more than once."""
-    folder = Path(folder)
-    card = Card.read(folder)
-    try:
-        model: Model = resolve(
-            _LOADERS["tabular" if ".tabular." in card.recipe.code else "networks"]
-        ).load(folder, card)
-    except (OSError, SafetensorError, RuntimeError):
-        raise InputError(
-            f"{folder / WEIGHTS} is missing, damaged or another model's. Copy the folder again."
-        ) from None
-    return model
 
 
 def predict(model: Model | Path | str, events: Events) -> pl.DataFrame:
     """Return stay_id, risk and reason, sorted by id. A stay has either a risk or a reason."""
     model = load_model(model) if isinstance(model, Path | str) else model
+    assert model.card.hours
     screen = Screen(events, model.card.description, model.card.hours)
     ids = screen.counts["stay_id"]
     risks = np.full(len(ids), np.nan)

@@ -19,7 +19,9 @@ FEWEST_FOR_A_UNIT_ERROR = 3  # values of one variable in one stay
 class Screen:
     """Iterate for cohorts of usable stays. Then `reasons` says why each other stay is not."""
 
-    def __init__(self, events: Events, schema: Schema, hours: int, stay: int | None = None) -> None:
+    def __init__(
+        self, events: Events, schema: Schema, hours: int, stay: int | str | None = None
+    ) -> None:
         self.file, self.schema, self.hours = EventFile(events), schema, hours
         self.counts = count_rows(self.file)
         if stay is not None:

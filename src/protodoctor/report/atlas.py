@@ -8,7 +8,6 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from protodoctor.explain.atlas import Neighbourhood
-from protodoctor.explain.case import row_of
 from protodoctor.explain.describe import describe_course, describe_patient, late_levels
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.grid import clinical_values
@@ -49,14 +48,14 @@ def atlas(
         ]
     course_rows, cohort_rows = [], []
     for course in courses:
-        own = late_levels(cohort.grid[[row_of(cohort, course.stay_id)]], cohort.schema)
+        own = late_levels(cohort.grid[[int(cohort.rows_of([course.stay_id])[0])]], cohort.schema)
         itself = [str(course.stay_id), describe_course(own, cohort.schema)] * private
         course_rows.append(
             [str(course.id), *_outcomes(course, cohort, stamp), course.description, *itself]
         )
     for group in cohorts:
         statics = describe_patient(
-            cohort.stays.row(row_of(cohort, group.stay_id), named=True), cohort.schema
+            cohort.stays.row(int(cohort.rows_of([group.stay_id])[0]), named=True), cohort.schema
         )
         itself = [str(group.stay_id), ", ".join(statics.values())] * private
         cohort_rows.append(
@@ -144,7 +143,9 @@ def _draw(
     for row, course in zip(panels, courses, strict=True):
         values, measured = clinical_values(cohort.grid[course.rows], schema)
         known = np.where(np.logical_or.accumulate(measured, axis=1), values, np.nan)[..., drawn]
-        own, own_measured = clinical_values(cohort.grid[row_of(cohort, course.stay_id)], schema)
+        own, own_measured = clinical_values(
+            cohort.grid[int(cohort.rows_of([course.stay_id])[0])], schema
+        )
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # nobody measured
             quartiles = (
                 np.nanquantile(known, [0.25, 0.5, 0.75], axis=0)

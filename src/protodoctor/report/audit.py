@@ -2,13 +2,13 @@
 
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from protodoctor.explain.audit import audit
 from protodoctor.features.cohort import StoredCohort
-from protodoctor.models.card import Card
+from protodoctor.models.registry import Registry
+from protodoctor.models.storage import read_card
 from protodoctor.report.blocks import Section, Table
 from protodoctor.report.stamp import Stamp
 
@@ -25,7 +25,7 @@ NOTES = [
 
 def write_audit(
     stamp: Stamp,
-    models: dict[str, Any],
+    models: Registry,
     facts: Path,
     metrics: Path,
     folders: list[Path],
@@ -33,9 +33,10 @@ def write_audit(
     section: Path,
 ) -> None:
     scores, columns = pl.read_parquet(metrics, glob=False), {}
-    with_prototypes = [folder for folder in folders if "prototypes" in Card.read(folder).fitted]
+    with_prototypes = [folder for folder in folders if "prototypes" in read_card(folder).fitted]
     for parent, seeds in groupby(with_prototypes, key=lambda folder: folder.parent):
-        cohort, protocol = StoredCohort(parent.parents[1]), parent.parents[2].name
+        cohort = StoredCohort(parent.parents[1])
+        protocol = cohort.identity.protocol
         own = scores.filter(protocol=protocol, hours=cohort.hours, model=parent.name)
         cells = {
             f"{name} {when} projection": f"{own[column + ending].cast(pl.Float64).mean():.4f}"  # type: ignore[str-bytes-safe]
@@ -45,7 +46,7 @@ def write_audit(
         cells |= {
             name: f"{round(value, 2) + 0:g}" for name, value in audit(list(seeds), cohort).items()
         }
-        columns[f"{models[parent.name]['label']}, {protocol}, {cohort.hours} h"] = cells
+        columns[f"{models[parent.name].label}, {protocol}, {cohort.hours} h"] = cells
     measures = dict.fromkeys(name for cells in columns.values() for name in cells)
     table = Table(
         name="explanation-audit",

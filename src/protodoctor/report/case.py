@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from protodoctor.explain.case import NOTICE, Case, Explanation, Share, logistic, row_of
+from protodoctor.explain.case import NOTICE, Case, Explanation, Share, logistic
 from protodoctor.explain.describe import describe_patient
 from protodoctor.features.grid import clinical_values
 from protodoctor.report.blocks import Section, Table
@@ -26,6 +26,7 @@ from protodoctor.report.drawing import (
     styled,
 )
 from protodoctor.report.pages import write_page
+from protodoctor.report.stamp import Stamp
 
 SHOWN_COURSES = 4
 READINGS = {
@@ -64,7 +65,10 @@ def _fate(share: Share) -> str:
 
 
 def _draw_cohort(axes: Axes, case: Case) -> None:
-    schema, row = case.card.description, row_of(case.prototypes, case.explanation.cohort.stay_id)
+    schema, row = (
+        case.card.description,
+        int(case.prototypes.rows_of([case.explanation.cohort.stay_id])[0]),
+    )
     own = describe_patient(case.patient.stays.row(0, named=True), schema)
     other = describe_patient(case.prototypes.stays.row(row, named=True), schema)
     lines = [("", "This patient", "Cohort's prototype"), *((k, own[k], other[k]) for k in own)]
@@ -107,7 +111,7 @@ def _draw_waterfall(axes: Axes, explanation: Explanation) -> None:
 
 def _draw_course(figure: Figure, case: Case) -> None:
     schema, hours = case.card.description, case.card.hours
-    row = row_of(case.prototypes, case.explanation.best_match.stay_id)
+    row = int(case.prototypes.rows_of([case.explanation.best_match.stay_id])[0])
     stays = {
         PROTOTYPE: clinical_values(case.prototypes.grid[row], schema),
         PATIENT: clinical_values(case.patient.grid[0], schema),
@@ -202,7 +206,7 @@ def contributions(explanation: Explanation) -> Table:
 
 def write_case(case: Case, path: Path) -> None:
     """Write a .html, .png or .pdf file."""
-    card, stamp = case.card, case.card.stamp
+    card, stamp = case.card, Stamp.of(case.card)
     origin = f"Model: {card.recipe.name}, {card.protocol}, {card.hours} h. {stamp.origin}"
     is_page = path.suffix.lower() == ".html"
     figure = draw_case(case, f"{stamp.warning}\n{origin}".strip())

@@ -83,7 +83,7 @@ def by_subgroup(
     models = runs["model"].unique(maintain_order=True)
     for heading, groups in subgroups(stays, cohort.schema).items():
         outcomes = np.array(
-            [np.bincount(stays["mortality"].filter(g), minlength=2) for g in groups.values()]
+            [np.bincount(cohort.part("test").labels[g], minlength=2) for g in groups.values()]
         )
         hidden = map(any, stamp.hides(outcomes))
         for (name, members), counts, hide in zip(groups.items(), outcomes, hidden, strict=True):
@@ -101,7 +101,7 @@ def by_subgroup(
             rows.append([heading, name, *size, *cells])
     return Table(
         name="subgroups",
-        title=f"Subgroups of the test stays: {cohort.folder.parent.name}, {cohort.hours} h",
+        title=f"Subgroups of the test stays: {cohort.identity.cohort_name}",
         columns=["", "Group", "Stays", "Died", *(labels[model] for model in models)],
         rows=rows,
         notes=[

@@ -12,7 +12,7 @@ from protodoctor.report.pages import write_stamped
 from protodoctor.report.stamp import SMALLEST_COUNT, Stamp
 
 PARTS = {"train": "Training", "val": "Validation", "test": "Test"}
-COUNTED = ("stays", "patients", "deaths")
+COUNTED = ("stays", "patients", "positive")
 Tally = dict[str, dict[str, int]]
 
 

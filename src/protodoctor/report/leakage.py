@@ -18,7 +18,7 @@ def write_leakage(
     rows = []
     for parent in dict.fromkeys(folder.parents[2] for folder in folders):
         cohort, own = StoredCohort(parent), [f for f in folders if f.parents[2] == parent]
-        name = f"{parent.parent.name}, {cohort.hours} h"
+        name = cohort.identity.cohort_name
         rows += [[name, claim, VERDICTS[holds]] for claim, holds in check(cohort, own)]
         masks = "Test AUROC of a model that sees only which values were measured"
         rows.append([name, masks, f"{auroc_of_masks(cohort):.3f}"])

@@ -1,12 +1,12 @@
 """The sections that a reviewer asks for: the cohort, the comparison and a TRIPOD+AI draft."""
 
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from protodoctor.cohorts.filters import FILTERS
 from protodoctor.features.cohort import StoredCohort
+from protodoctor.models.registry import Registry
 from protodoctor.report import comparison
 from protodoctor.report.blocks import Section, Table
 from protodoctor.report.characteristics import characteristics
@@ -21,7 +21,7 @@ BLANK = "[For the authors: __________]"
 
 def write_review(
     stamp: Stamp,
-    models: dict[str, Any],
+    models: Registry,
     checklist: dict[str, list[str]],
     draws: int,
     facts: Path,
@@ -37,16 +37,16 @@ def write_review(
 ) -> None:
     """`cohort` is the one to describe: the longest window, and `corrected` if it ran."""
     stamp, stored = stamp.with_release(facts), StoredCohort(cohort.parent)
-    labels = {name: entry["label"] for name, entry in models.items()}
+    labels = {name: entry.label for name, entry in models.items()}
     predictions = pl.concat([pl.read_parquet(path, glob=False) for path in runs], how="diagonal")
-    here = predictions.filter(protocol=cohort.parents[1].name, hours=stored.hours)
-    marked = [name for name, entry in models.items() if entry.get("role") in ("applied", "audit")]
+    here = predictions.filter(protocol=stored.identity.protocol, hours=stored.hours)
+    marked = [name for name, entry in models.items() if entry.role in ("applied", "audit")]
     applied = here.filter(pl.col("model").is_in(marked) | ~pl.col("model").is_in(marked).any())
     fullest = {"protocol": predictions["protocol"][0], "hours": stored.hours}
     scores = (pl.read_parquet(path, glob=False).filter(**fullest) for path in (intervals, metrics))
     board = comparison.leaderboard(next(scores), next(scores), labels)
     parts = {name: (stored.stays["split"] == part).to_numpy() for part, name in PARTS.items()}
-    name = f"{cohort.parents[1].name}, {stored.hours} h"
+    name = stored.identity.cohort_name
     described = Section(
         title="Cohort",
         blocks=[

@@ -1,25 +1,24 @@
 """What every table, figure and page says about where its numbers come from."""
 
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from protodoctor.core.files import read_json
-from protodoctor.core.schema import Record
+from protodoctor.cohorts.tasks import Identity, Task
+from protodoctor.core.origin import Origin
 
 SMALLEST_COUNT = 10  # that a shareable file may show from a credentialed source
 
 
-class Stamp(Record):
-    source: str
-    title: str
-    credit: str
-    credentialed: bool
-    preset: str
-    split: str
-    release: str | None = None
+class Stamp(Origin):
+    task: Task
+    where: str | None = None
     changed: list[str] = []  # the settings by which the user departs from the preset
+
+    @classmethod
+    def of(cls, identity: Identity) -> Self:
+        """Return the stamp of a cohort or a model."""
+        return cls(**identity.origin.model_dump(), task=identity.task, where=identity.where)
 
     @property
     def warning(self) -> str:
@@ -40,10 +39,6 @@ class Stamp(Record):
     @property
     def line(self) -> str:
         return f"{self.warning} {self.origin}".strip()
-
-    def with_release(self, facts: Path) -> Self:
-        """Add the release that the first rule recognised."""
-        return self.model_copy(update={"release": read_json(facts)["release"]})
 
     def part(self, number: int, whole: int) -> tuple[str, str]:
         """Format a part of a whole and its share, hiding both if either side is small."""

@@ -26,6 +26,7 @@ from protodoctor.core.files import IMPORT_OBJECTS, resolve
 from protodoctor.core.progress import log
 
 ERROR_MARK = "Error: "
+ERRORS = Path("restricted/errors")
 
 
 def run(call: dict[str, Any], files: dict[str, dict[str, Any]]) -> None:
@@ -61,9 +62,8 @@ def run(call: dict[str, Any], files: dict[str, dict[str, Any]]) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _start_log(path: Path) -> None:
+def _start_log(path: Path, name: str) -> None:
     """Send progress to the log file and, under the job's name, to the terminal."""
-    name = path.with_suffix("").as_posix().rpartition("logs/")[2]
     terminal = logging.StreamHandler()
     terminal.setFormatter(logging.Formatter(f"[{name}] %(message)s"))
     log.addHandler(terminal)
@@ -71,19 +71,19 @@ def _start_log(path: Path) -> None:
     log.setLevel(logging.INFO)
 
 
-def _explain(error: Exception) -> str:
-    """Say what went wrong. A library's own message may quote a row, so it is left out."""
+def explain_error(error: Exception, details: Path) -> str:
+    """Say what went wrong. A library's own message may quote a row, so it goes to `details`."""
     if isinstance(error, InputError):
         return str(error)
     if getattr(error, "errno", None) == errno.ENOSPC or "No space left" in str(error):
         return "The disk is full. Make room and run the same command again."
     if isinstance(error, MemoryError):
         return "Memory ran out. Run fewer jobs at a time, with a lower --cores."
-    if os.environ.get("PROTODOCTOR_DEBUG"):
-        return traceback.format_exc()
+    details.parent.mkdir(parents=True, exist_ok=True)
+    details.write_text("".join(traceback.format_exception(error)), encoding="utf-8")
     return (
-        f"Unexpected {type(error).__name__}. Its message may hold patient data: set "
-        f"PROTODOCTOR_DEBUG=1 to see it.\n{''.join(traceback.format_tb(error.__traceback__))}"
+        f"Unexpected {type(error).__name__}. The whole error, which may hold patient data, is in "
+        f"{details.resolve()}"
     )
 
 
@@ -92,7 +92,8 @@ def main() -> None:
     os.environ["POLARS_MAX_THREADS"] = os.environ.get("OMP_NUM_THREADS", "1")
     gc.set_threshold(IMPORT_OBJECTS)
     call, files, log_path = sys.argv[1:]
-    _start_log(Path(log_path))
+    name = Path(log_path).relative_to("logs").with_suffix("").as_posix()
+    _start_log(Path(log_path), name)
     started, status = time.monotonic(), 0
     try:
         run(json.loads(call), json.loads(files))
@@ -100,7 +101,7 @@ def main() -> None:
         megabytes = peak >> (20 if sys.platform == "darwin" else 10)
         log.info(f"done in {time.monotonic() - started:.1f} s, peak memory {megabytes} MB")
     except Exception as error:
-        log.error(ERROR_MARK + _explain(error))
+        log.error(ERROR_MARK + explain_error(error, ERRORS / f"{name}.txt"))
         status = 1
     logging.shutdown()
     os._exit(status)  # unloading torch takes longer than many a job

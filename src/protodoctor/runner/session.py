@@ -1,4 +1,7 @@
-"""What happens once around a Snakemake run: limits, the private folder and the last words."""
+"""What happens once around a Snakemake run: limits, the private folders and the last words.
+
+This is the only module that touches Snakemake's own objects.
+"""
 
 import os
 import sys
@@ -9,23 +12,22 @@ from typing import Any
 import psutil
 
 from protodoctor.core.errors import InputError
+from protodoctor.core.files import read_json
+from protodoctor.runner.given import as_typed
 from protodoctor.runner.job import ERROR_MARK
+from protodoctor.runner.outdated import set_aside_outdated
 from protodoctor.runner.plan import Plan
-from protodoctor.runner.provenance import write_provenance
+from protodoctor.runner.provenance import job_costs, run_key, write_provenance
 from protodoctor.runner.settings import resolve_settings
 
 MEMORY_SHARE = 0.8
-START = (
-    "PROTODOCTOR_START"  # the variable that holds the folder in which the user typed the command
-)
-PLACES = {
-    "all": {
-        "Report, with single patients": "restricted/report.html",
-        "Report to share": "shareable/report.html",
-    },
-    "extract": {"Data report": "shareable/data.html"},
-    "neural": {"Data report": "shareable/data.html", "Scores": "shareable/metrics.csv"},
-    "tabular": {"Report of the GAM study": "shareable/tabular.html"},
+START = "PROTODOCTOR_START"  # the variable that holds the folder in which the command was typed
+PAGES = {
+    "shareable/data.html": "Data report",
+    "shareable/metrics.csv": "Scores",
+    "shareable/tabular.html": "Report of the GAM study",
+    "restricted/report.html": "Report, with single patients",
+    "shareable/report.html": "Report to share",
 }
 
 
@@ -37,12 +39,16 @@ class Session:
             os.environ[START] = str(Path.cwd())
         else:
             os.chdir(os.environ[START])
+        typed = workflow.config_settings
         try:
-            self.plan = Plan(resolve_settings(config), config)
+            given = as_typed(config, typed.configfiles, typed.config_args)
+            self.plan = Plan(resolve_settings(given), given)
         except InputError as error:
             sys.exit(f"{ERROR_MARK}{error}")
         self.started = time.time()
         self.workflow = workflow
+        self.key = run_key(self.plan)
+        self.earlier_costs: dict[str, Any] = {}
         if is_main and workflow.resource_settings.nodes is None:
             _fit_machine(workflow)
 
@@ -51,31 +57,51 @@ class Session:
         """Snakemake knows these only once it has read the Snakefile."""
         return set(self.workflow.dag_settings.targets)
 
+    @property
+    def _planned(self) -> set[Path]:
+        return {Path(path) for job in self.workflow.dag.jobs for path in job.output}
+
+    @property
+    def _logs(self) -> list[Path]:
+        paths = {Path(path) for job in self.workflow.dag.jobs for path in job.log}
+        return sorted(path for path in paths if path.exists())
+
     def resume(self, wildcards: Any) -> list[str]:
         """Have the jobs that a kill cut short run again. Each target calls this for its input."""
         self.workflow.dag_settings.force_incomplete = True
         return []
-
-    def start(self) -> None:
-        restricted = Path(self.plan.restricted)
-        restricted.mkdir(parents=True, exist_ok=True)
-        restricted.chmod(0o700)
-        (restricted / ".gitignore").write_text("*\n", encoding="utf-8")
 
     def wants(self, target: str) -> bool:
         """Whether `neural` or `tabular` is asked for. A run that names neither wants both."""
         named = self.targets & {"all", "neural", "tabular"}
         return not named or bool(named & {"all", target})
 
+    def start(self) -> None:
+        for folder in map(Path, (self.plan.restricted, self.plan.logs)):  # logs hold exact counts
+            folder.mkdir(parents=True, exist_ok=True)
+            folder.chmod(0o700)
+            (folder / ".gitignore").write_text("*\n", encoding="utf-8")
+        remade = {Path(path) for job in self.workflow.dag.needrun_jobs() for path in job.output}
+        aside = set_aside_outdated(self.key, self._planned, remade)
+        if aside:
+            print(f"Earlier results that this run outdates: {aside.resolve()}", file=sys.stderr)
+        record = Path(self.plan.shareable) / "provenance.json"
+        self.earlier_costs = read_json(record)["jobs"] if record.exists() else {}
+        write_provenance(self.plan, self.earlier_costs, finished=False)
+
     def finish(self) -> None:
-        write_provenance(self.plan)
-        for target in sorted(self.targets & PLACES.keys()) or ["all"] * (not self.targets):
-            for what, path in PLACES[target].items():
+        write_provenance(self.plan, self.earlier_costs | job_costs(self._logs), finished=True)
+        planned = self._planned
+        cohorts = [path for path in map(Path, self.plan.cohorts("cohort.json")) if path in planned]
+        for alert in dict.fromkeys(a for path in cohorts for a in read_json(path)["alerts"]):
+            print(f"Check the data: {alert}", file=sys.stderr)
+        for path, what in PAGES.items():
+            if Path(path) in planned:
                 print(f"{what}: {Path(path).resolve()}", file=sys.stderr)
 
     def fail(self) -> None:
         """Repeat the jobs' own messages, which Snakemake's account has pushed off the screen."""
-        logs = [p for p in Path(self.plan.logs).rglob("*.log") if p.stat().st_mtime >= self.started]
+        logs = [path for path in self._logs if path.stat().st_mtime >= self.started]
         messages = {path.read_text(encoding="utf-8").partition(ERROR_MARK)[2] for path in logs}
         for message in sorted(messages - {""}):
             print(f"\n{ERROR_MARK}{message}", file=sys.stderr)
@@ -84,8 +110,10 @@ class Session:
 def _fit_machine(workflow: Any) -> None:
     """Hold a local run to this machine's processors and memory, whatever --cores says."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    if (cores := workflow.resource_settings.cores) and usable:
+    cores = workflow.resource_settings.cores
+    if cores and usable:
         workflow.global_resources["_cores"] = min(cores, usable)
-    if "mem_mb" not in workflow.global_resources:
-        memory = int(psutil.virtual_memory().total * MEMORY_SHARE / 1e6)
-        workflow.global_resources["mem_mb"] = memory
+    memory = int(psutil.virtual_memory().total * MEMORY_SHARE / 1e6)
+    for resource, amount in {"mem_mb": memory, "gpu": 1}.items():
+        if resource not in workflow.global_resources:
+            workflow.global_resources[resource] = amount

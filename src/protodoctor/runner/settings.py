@@ -1,25 +1,25 @@
 """Merge the defaults, a preset and the user's settings, and refuse what is unknown."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
-    PositiveFloat,
-    PositiveInt,
-    TypeAdapter,
     ValidationError,
 )
 
 from protodoctor.core.concepts import concept_named
-from protodoctor.core.errors import InputError, nearest, raise_all
+from protodoctor.core.errors import InputError, raise_all, unknown
 from protodoctor.core.files import CONFIG, read_config
 from protodoctor.core.schema import Record
+from protodoctor.core.user_yaml import with_numbers
+from protodoctor.models.registry import OwnModel, load_registry
 from protodoctor.papers.gam_study.design import Model, Study
+from protodoctor.runner.tuning import tuned_settings
 from protodoctor.sources.catalog import Source, added_entries, load_source, source_names
 from protodoctor.sources.split_lists import SPLIT_LISTS
 
@@ -37,14 +37,9 @@ def _as_folder(value: Any) -> str:
 
 Listed = (BeforeValidator(_as_list), AfterValidator(lambda items: list(dict.fromkeys(items))))
 Folder = Annotated[str, BeforeValidator(_as_folder)]
+ModelName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]  # it names a folder
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Hours = Annotated[int, Field(ge=2, le=336)]
-_TUNING_KINDS = {
-    "patience": PositiveInt | None,
-    "monitor": Literal["loss", "auroc"],
-    "reads": Literal["summaries", "trends"],
-    "without": list[Literal["age", "sex", "ethnicity", "height", "weight"]],
-}
 
 
 class Simulation(Record):
@@ -57,8 +52,10 @@ class Simulation(Record):
 class Settings(Record):
     source: str
     data: Folder | None
-    dataset: Folder | None = None
-    add_variables: Annotated[list[str], *Listed] = []
+    dataset: Folder | None
+    add_variables: Annotated[list[str], *Listed]
+    task: str
+    where: str | None
     out: Folder
     preset: str
     split: str
@@ -72,14 +69,16 @@ class Settings(Record):
     device: str
     bootstrap: int = Field(ge=20, le=100_000)
     simulation: Simulation
-    tuning: dict[str, dict[str, Any]]
+    tasks: dict[str, dict[str, Any]]
+    own_models: Annotated[dict[ModelName, OwnModel], BeforeValidator(with_numbers)]
+    tuning: Annotated[dict[str, dict[str, Any]], BeforeValidator(with_numbers)]
     study: Study
 
 
 def resolve_settings(given: dict[str, Any]) -> Settings:
     """Return complete settings, or raise an InputError that lists what is wrong with `given`."""
     given = {key: value for key, value in given.items() if value is not None}
-    problems = [*_unknown("setting", given, Settings.model_fields)]
+    problems = [*unknown("setting", given, Settings.model_fields)]
     problems += [
         f"The setting {key} is empty. Give it a value." for key in given if given[key] == ""
     ]
@@ -87,13 +86,15 @@ def resolve_settings(given: dict[str, Any]) -> Settings:
     name = given.get("source", "mimic3" if "data" in given else "simulated")
     preset = given.get("preset", "quick" if name == "simulated" else "paper")
     basics = [
-        *_unknown("source", [name], source_names()),
-        *_unknown("preset", [preset], [path.stem for path in (CONFIG / "presets").glob("*.yaml")]),
+        *unknown("source", [name], source_names()),
+        *unknown("preset", [preset], [path.stem for path in (CONFIG / "presets").glob("*.yaml")]),
     ]
     if basics:
         raise_all(problems + basics)
-    source = load_source(name)
-    derived = {"source": name, "preset": preset, "out": f"results/{name}"}
+    source = _described_source(name, given)
+    task = given.get("task", source.default_task)
+    out = f"results/{name}" if task == source.default_task else f"results/{name}-{task}"
+    derived = {"source": name, "preset": preset, "task": task, "out": out}
     derived |= {"split": source.splits[0], "protocols": source.protocols}
     if given.get("add_variables"):
         derived["protocols"] = ["corrected"]
@@ -108,11 +109,20 @@ def resolve_settings(given: dict[str, Any]) -> Settings:
         [
             *problems,
             *_unknown_values(settings, source),
+            *_unusable_models(settings),
             *_unusable_additions(settings, source),
             *_unusable_folders(settings, source),
         ]
     )
     return settings
+
+
+def _described_source(name: str, given: dict[str, Any]) -> Source:
+    """Return the source, with what the user's own files say of it if they can be found."""
+    data, dataset = (
+        _as_folder(given[key]) if key in given else None for key in ("data", "dataset")
+    )
+    return load_source(name, data if data and Path(data).is_dir() else None, dataset)
 
 
 def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
@@ -123,47 +133,32 @@ def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _unknown(what: str, words: Iterable[Any], known: Iterable[str]) -> Iterator[str]:
-    known = sorted(known)
-    for word in words:
-        if word not in known:
-            yield (
-                f"Unknown {what} '{word}'. Did you mean '{nearest(str(word), known)}'? "
-                f"Valid: {', '.join(known)}."
-            )
-
-
 def _describe(detail: Any, defaults: dict[str, Any]) -> str:
     if detail["type"] == "extra_forbidden":
         *parents, word = detail["loc"]
-        known = reduce(lambda block, key: block.get(key, Model.model_fields), parents, defaults)
-        return next(_unknown(f"{'.'.join(parents)} setting", [word], known))
+        entry = OwnModel if parents[:1] == ["own_models"] else Model
+        known = reduce(lambda block, key: block.get(key, entry.model_fields), parents, defaults)
+        return next(unknown(f"{'.'.join(parents)} setting", [word], known))
     key = ".".join(part for part in detail["loc"] if isinstance(part, str))
     return f"The setting {key} cannot be {str(detail['input'])[:40]}. {detail['msg']}."
 
 
 def _unknown_values(settings: Settings, source: Source) -> Iterator[str]:
-    models = read_config("models")
-    yield from _unknown(f"{settings.source} split", [settings.split], source.splits)
-    yield from _unknown(f"{settings.source} protocol", settings.protocols, source.protocols)
-    yield from _unknown("device", [settings.device], ["auto", "cpu", "cuda"])
-    yield from _unknown("model", [*(settings.models or []), *settings.tuning], models)
-    for model in sorted(settings.tuning.keys() & models.keys()):
-        yield from _unusable_tuning(model, settings.tuning[model], models[model]["settings"])
+    yield from unknown(f"{settings.source} split", [settings.split], source.splits)
+    yield from unknown(f"{settings.source} protocol", settings.protocols, source.protocols)
+    yield from unknown("device", [settings.device], ["auto", "cpu", "cuda"])
     if source.longest_window and max(settings.hours) > source.longest_window:
         yield f"{source.title} covers {source.longest_window} hours. Lower the setting hours."
 
 
-def _unusable_tuning(model: str, values: dict[str, Any], defaults: dict[str, Any]) -> Iterator[str]:
-    """A value must be of its default's kind, and a number must be positive."""
-    yield from _unknown(f"{model} setting", values, defaults)
-    for key in sorted(values.keys() & defaults.keys()):
-        kinds = {int: PositiveInt, float: PositiveFloat, list: list[PositiveFloat], bool: bool}
-        try:
-            kind: Any = _TUNING_KINDS.get(key) or kinds.get(type(defaults[key]), Any)
-            TypeAdapter(kind).validate_python(values[key])
-        except ValidationError as error:
-            yield f"The {model} setting {key} cannot be {values[key]}. {error.errors()[0]['msg']}."
+def _unusable_models(settings: Settings) -> Iterator[str]:
+    try:
+        models = load_registry(settings.own_models)
+        yield from unknown("model", [*(settings.models or []), *settings.tuning], models)
+        for name in sorted(settings.tuning.keys() & models.keys()):
+            tuned_settings(name, models[name], settings.tuning[name])
+    except InputError as error:
+        yield str(error)
 
 
 def _unusable_additions(settings: Settings, source: Source) -> Iterator[str]:

@@ -6,4 +6,3 @@ local-cores: 1
 retries: 2 # each with twice the memory and time; training goes on from its last epoch
 latency-wait: 60
 keep-going: true
-slurm-status-command: squeue # works with or without an accounting database

@@ -4,24 +4,22 @@ import numpy as np
 import xgboost
 
 from protodoctor.core.progress import log
+from protodoctor.models.interface import Arrays
 from protodoctor.models.tabular.booster import grow
-from protodoctor.models.tabular.model import Arrays, Fitted, Rows
+from protodoctor.models.tabular.model import Rows, TabularModel
 
 
-def fit_xgboost(
-    training: Rows, validation: Rows, seed: int, depths: list[int], learning_rate: float
-) -> Fitted:
-    boosters, losses = {}, {}
-    for depth in depths:
-        boosters[depth], losses[depth] = grow(training, validation, depth, learning_rate, seed)
-        log.info(f"depth {depth}: validation loss {losses[depth]:.4f}")
-    depth = min(depths, key=losses.__getitem__)
-    stored = np.frombuffer(boosters[depth].save_raw("ubj"), np.uint8)
-    return Fitted(
-        {"booster": stored}, {"depth": depth, "trees": boosters[depth].num_boosted_rounds()}
-    )
+class BoostedModel(TabularModel):
+    def fit_rows(self, training: Rows, validation: Rows) -> Arrays:
+        boosters, losses = {}, {}
+        rate, seed = self.settings["learning_rate"], self.card.recipe.seed
+        for depth in self.settings["depths"]:
+            boosters[depth], losses[depth] = grow(training, validation, depth, rate, seed)
+            log.info(f"depth {depth}: validation loss {losses[depth]:.4f}")
+        depth = min(losses, key=losses.__getitem__)
+        self.card.fitted |= {"depth": depth, "trees": boosters[depth].num_boosted_rounds()}
+        return {"booster": np.frombuffer(boosters[depth].save_raw("ubj"), np.uint8)}
 
-
-def logits(arrays: Arrays, features: np.ndarray) -> np.ndarray:
-    booster = xgboost.Booster(model_file=bytearray(arrays["booster"]))
-    return np.asarray(booster.inplace_predict(features, predict_type="margin"))
+    def row_logits(self, features: np.ndarray) -> np.ndarray:
+        booster = xgboost.Booster(model_file=bytearray(self.arrays["booster"]))
+        return np.asarray(booster.inplace_predict(features, predict_type="margin"))

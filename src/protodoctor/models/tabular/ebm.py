@@ -6,7 +6,17 @@ from typing import Any
 import numpy as np
 
 from protodoctor.core.progress import log
-from protodoctor.models.tabular.model import Arrays, Fitted, Rows
+from protodoctor.models.interface import Arrays
+from protodoctor.models.tabular.model import Rows, TabularModel
+
+
+class StepModel(TabularModel):
+    def fit_rows(self, training: Rows, validation: Rows) -> Arrays:
+        settings = {name: value for name, value in self.settings.items() if name != "reads"}
+        return fit_ebm(training, validation, self.card.recipe.seed, **settings)
+
+    def row_logits(self, features: np.ndarray) -> np.ndarray:
+        return logits(self.arrays, features)
 
 
 def fit_ebm(
@@ -17,7 +27,7 @@ def fit_ebm(
     max_bins: int,
     learning_rate: float,
     max_rounds: int,
-) -> Fitted:
+) -> Arrays:
     """Each bag is a bootstrap sample of the training stays, and stops on the validation stays."""
     from interpret.glassbox import ExplainableBoostingClassifier
 
@@ -45,7 +55,7 @@ def fit_ebm(
             np.r_[training.labels, validation.labels],
             bags=bags.T,
         )
-    return Fitted(to_arrays(model), {})
+    return to_arrays(model)
 
 
 def to_arrays(model: Any) -> Arrays:

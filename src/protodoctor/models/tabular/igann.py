@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import ridge_regression
 
+from protodoctor.models.interface import log_loss
 from protodoctor.models.tabular.estimator import Classifier, is_numeric, stopping_rows
 from protodoctor.models.tabular.linear import Logistic
-from protodoctor.models.tabular.model import log_loss
 
 UNITS = 10  # a feature, in each round
 

@@ -4,10 +4,22 @@ import numpy as np
 
 from protodoctor.core.errors import InputError, NotConvergedError
 from protodoctor.features.scaling import Scaler
-from protodoctor.models.tabular.model import Arrays, Fitted, Rows, log_loss
+from protodoctor.models.interface import Arrays, log_loss
+from protodoctor.models.tabular.model import Rows, TabularModel
 
 
-def fit_logistic(training: Rows, validation: Rows, seed: int, penalties: list[float]) -> Fitted:
+class LogisticModel(TabularModel):
+    def fit_rows(self, training: Rows, validation: Rows) -> Arrays:
+        self.card.fitted["C"], arrays = fit_logistic(
+            training, validation, self.settings["penalties"]
+        )
+        return arrays
+
+    def row_logits(self, features: np.ndarray) -> np.ndarray:
+        return logits(self.arrays, features)
+
+
+def fit_logistic(training: Rows, validation: Rows, penalties: list[float]) -> tuple[float, Arrays]:
     """Fit along the penalties, each from the last, and keep the best on the validation stays."""
     from protodoctor.models.tabular.linear import Logistic  # predicting does without scikit-learn
 
@@ -22,10 +34,8 @@ def fit_logistic(training: Rows, validation: Rows, seed: int, penalties: list[fl
             ) from None
         arrays = {"mean": np.array(scaler.mean), "sd": np.array(scaler.sd)}
         arrays |= {"weight": model.coef_[0].copy(), "intercept": model.intercept_.copy()}
-        fits.append(Fitted(arrays, {"C": penalty}))
-    return min(
-        fits, key=lambda f: log_loss(validation.labels, logits(f.arrays, validation.features))
-    )
+        fits.append((penalty, arrays))
+    return min(fits, key=lambda f: log_loss(validation.labels, logits(f[1], validation.features)))
 
 
 def logits(arrays: Arrays, features: np.ndarray) -> np.ndarray:

@@ -1,58 +1,47 @@
-"""Models of the window summaries, and how they are stored without pickle."""
+"""What the models of one row of features a sample share."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+from abc import abstractmethod
+from typing import NamedTuple
 
 import numpy as np
-from safetensors.numpy import load_file, save
 
-from protodoctor.core.files import resolve
 from protodoctor.features.cohort import Cohort
-from protodoctor.features.scaling import encode_statics
-from protodoctor.features.trends import trends
-from protodoctor.models.card import WEIGHTS, Card
-
-Arrays = dict[str, np.ndarray]
+from protodoctor.models.interface import Arrays, Model, Workspace
 
 
 class Rows(NamedTuple):
-    features: np.ndarray  # stay, feature; NaN where a value is missing
+    features: np.ndarray  # sample, feature; NaN where a value is missing
     labels: np.ndarray
 
 
-@dataclass(frozen=True)
-class Fitted:
-    arrays: Arrays  # what the `logits` function of the model's module needs
-    chosen: dict[str, Any]  # on the validation stays
+class TabularModel(Model):
+    """It reads the benchmark's "summaries" or the "trends", then the static values."""
 
-
-def design(cohort: Cohort, reads: str, rows: np.ndarray | slice) -> np.ndarray:
-    """Return the benchmark's "summaries" or the "trends", then the static values."""
-    own = trends(cohort.grid[rows], cohort.schema) if reads == "trends" else cohort.summaries[rows]
-    statics = encode_statics(cohort.stays[rows], cohort.schema)
-    return np.hstack([own.reshape(len(own), -1), statics])
-
-
-def log_loss(labels: np.ndarray, logits: np.ndarray) -> float:
-    return float(np.mean(np.logaddexp(0, logits) - labels * logits))
-
-
-@dataclass(frozen=True)
-class TabularModel:
-    card: Card
     arrays: Arrays
 
-    def risks(self, cohort: Cohort, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        logits = resolve(self.card.recipe.code.split(":")[0] + ":logits")
-        features = design(cohort, self.card.recipe.settings["reads"], rows)
-        values = logits(self.arrays, features).astype(np.float64)
-        return np.asarray(np.exp(-np.logaddexp(0, -values)))
+    @abstractmethod
+    def fit_rows(self, training: Rows, validation: Rows) -> Arrays:
+        """Return the arrays that `row_logits` needs."""
 
-    def save(self, folder: Path) -> None:
-        self.card.write(folder)
-        (folder / WEIGHTS).write_bytes(save(self.arrays))
+    @abstractmethod
+    def row_logits(self, features: np.ndarray) -> np.ndarray:
+        """Return the log odds of each row."""
 
-    @classmethod
-    def load(cls, folder: Path, card: Card) -> Self:
-        return cls(card, load_file(folder / WEIGHTS))
+    def features(self, cohort: Cohort) -> np.ndarray:
+        own = cohort.trends if self.settings["reads"] == "trends" else cohort.summaries
+        return np.hstack([own.reshape(len(own), -1), cohort.statics])
+
+    def fit(self, training: Cohort, validation: Cohort, workspace: Workspace) -> None:
+        self.arrays = self.fit_rows(
+            Rows(self.features(training), training.labels),
+            Rows(self.features(validation), validation.labels),
+        )
+
+    def logits(self, cohort: Cohort) -> np.ndarray:
+        return self.row_logits(self.features(cohort))
+
+    def weights(self) -> Arrays:
+        return self.arrays
+
+    def restore(self, weights: Arrays) -> None:
+        self.arrays = weights

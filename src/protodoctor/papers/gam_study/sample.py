@@ -9,6 +9,7 @@ import polars as pl
 
 from protodoctor.cohorts.filters import select_cohort
 from protodoctor.cohorts.splits import patient_folds
+from protodoctor.cohorts.tasks import load_tasks
 from protodoctor.core.files import read_json, write_json
 from protodoctor.core.schema import Schema
 from protodoctor.features.extract import cut_window
@@ -31,23 +32,23 @@ def extract_sample(
     table: Path,
     description: Path,
 ) -> None:
-    rules = Protocol.read(protocol)
+    rules, task = Protocol.read(protocol), load_tasks()["mortality"]
     schema, events = rules.description, pl.read_parquet(all_events)
-    stays, flow = select_cohort(pl.read_parquet(all_stays), events, rules, hours)
+    stays, flow = select_cohort(pl.read_parquet(all_stays), events, rules, hours, task)
     cohort = cut_window(events, stays, schema, hours)
     names = summary_names(schema)
     pool = [name for code in variables for name in names if variable_of(name) == code]
     summaries = pl.DataFrame(cohort.summaries, names, orient="row")
     summaries = summaries.with_columns(pl.col("^.*%len$").fill_nan(0))
     labels, empty = {}, {}
-    for task, least in tasks.items():
+    for name, least in tasks.items():
         if least and "los_hours" not in stays:
-            empty[task] = "the source has no ICU lengths of stay"
+            empty[name] = "the source has no ICU lengths of stay"
             continue
         label = stays["los_hours"].round(2) >= least if least else stays["mortality"]
-        labels[task] = label.cast(pl.Int8)
-        if min(np.bincount(labels[task], minlength=2)) < FEWEST_IN_A_FOLD * folds:
-            empty[task] = f"under {FEWEST_IN_A_FOLD * folds} stays of one outcome"
+        labels[name] = label.cast(pl.Int8)
+        if min(np.bincount(labels[name], minlength=2)) < FEWEST_IN_A_FOLD * folds:
+            empty[name] = f"under {FEWEST_IN_A_FOLD * folds} stays of one outcome"
     fold = patient_folds(stays["mortality"].to_numpy(), stays["subject_id"].to_numpy(), seed, folds)
     extra = [name for name in ["Height+100%mean"] if name in names and name not in pool]
     rows = stays.select("stay_id", "subject_id", died="mortality").with_columns(

@@ -6,9 +6,9 @@ import numpy as np
 
 from protodoctor.explain import atlas
 from protodoctor.explain.case import study_case
-from protodoctor.features.cohort import StoredCohort
-from protodoctor.models.card import Card
+from protodoctor.features.cohort import StayId, StoredCohort
 from protodoctor.models.nn.model import NetworkModel
+from protodoctor.models.storage import load_model, read_card
 from protodoctor.papers.protodoctor import statements
 from protodoctor.papers.protodoctor.figures import draw_interaction, draw_trajectories
 from protodoctor.report.atlas import atlas as atlas_blocks
@@ -42,7 +42,7 @@ def write_prototypes(
     blocks: dict[bool, list[Table | Picture]] = {False: [], True: []}
     figure, notes = draw_absence(NO_MODEL.format("protodoctor"), stamp.line), []
     for folders in filter(None, (seeds, plus)):
-        cohort, card = cohort_of(folders[0]), Card.read(folders[0])
+        cohort, card = cohort_of(folders[0]), read_card(folders[0])
         rows, name = cohort.rows("train"), card.recipe.name
         surveys = [atlas.Survey.of(folder, cohort, rows) for folder in folders]
         courses, cohorts = (
@@ -140,7 +140,8 @@ def write_cases(
             title = f"The patient who {fate}, as {case.card.recipe.name} explains the risk"
             blocks += [publish(draw_case(case, origin), title), contributions(case.explanation)]
     if model and protorynet:
-        network = NetworkModel.load(protorynet[0], Card.read(protorynet[0]))
+        network = load_model(protorynet[0])
+        assert isinstance(network, NetworkModel)
         trajectories = draw_trajectories(network, cohort_of(protorynet[0]), stays, origin)
     note = "The encoder reads both ways, so each hour's match also reflects later hours."
     title = "Figure B2. The same patients as ProtoryNet's hourly prototypes"
@@ -148,7 +149,7 @@ def write_cases(
     Section(title="Two cases", blocks=blocks).write(section)
 
 
-def _choose_examples(folder: Path, others: list[Path]) -> dict[str, int]:
+def _choose_examples(folder: Path, others: list[Path]) -> dict[str, StayId]:
     """Choose among the test stays that have a course to draw, and that `others` know too."""
     cohort = cohort_of(folder)
     ids, rows, schema = cohort.stays["stay_id"].to_numpy(), cohort.rows("test"), cohort.schema
@@ -156,11 +157,9 @@ def _choose_examples(folder: Path, others: list[Path]) -> dict[str, int]:
     rows = rows[cohort.grid[rows][..., vital].any(axis=(1, 2))]
     for other in others:
         rows = rows[np.isin(ids[rows], cohort_of(other).stays["stay_id"])]
-    ranked = rows[
-        np.argsort(NetworkModel.load(folder, Card.read(folder)).risks(cohort, rows), kind="stable")
-    ]
+    ranked = rows[np.argsort(load_model(folder).risks(cohort.take(rows)), kind="stable")]
     chosen = {}
     for fate, (label, _, quantile) in EXAMPLES.items():
         own = ranked[cohort.labels[ranked] == label]
-        chosen[fate] = int(ids[own[int(quantile * len(own))]])
+        chosen[fate] = cohort.stays["stay_id"][int(own[int(quantile * len(own))])]
     return chosen

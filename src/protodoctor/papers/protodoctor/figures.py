@@ -5,10 +5,10 @@ import textwrap
 import numpy as np
 from matplotlib.figure import Figure
 
-from protodoctor.explain.case import NOTICE, row_of
+from protodoctor.explain.case import NOTICE
 from protodoctor.explain.decomposition import Weights, array
 from protodoctor.explain.describe import describe_course
-from protodoctor.features.cohort import StoredCohort
+from protodoctor.features.cohort import StayId, StoredCohort
 from protodoctor.features.grid import clinical_values
 from protodoctor.models.nn.model import NetworkModel
 from protodoctor.models.prototype.protorynet import ProtoryNet
@@ -46,13 +46,14 @@ def draw_interaction(weights: Weights, descriptions: dict[int, str], origin: str
 
 @styled
 def draw_trajectories(
-    model: NetworkModel, cohort: StoredCohort, stays: dict[str, int], origin: str
+    model: NetworkModel, cohort: StoredCohort, stays: dict[str, StayId], origin: str
 ) -> Figure:
     """Draw which prototype hour each hour of the `stays` is nearest to."""
     network, schema = model.network, cohort.schema
     assert isinstance(network, ProtoryNet)
-    rows = np.array([row_of(cohort, stay) for stay in stays.values()])
-    likeness = array(network.hourly_likeness(model.stays(cohort, rows)))
+    patients = [cohort.take(cohort.rows_of([stay])) for stay in stays.values()]
+    likeness = np.vstack([array(network.hourly_likeness(model.stays(p))) for p in patients])
+    risks = [model.risks(patient)[0] for patient in patients]
     used = [np.unique(own.argmax(axis=1)) for own in likeness]
     sizes = [len(prototypes) + 1 for prototypes in used]
     height = 0.2 * sum(sizes) + 2.2
@@ -69,7 +70,7 @@ def draw_trajectories(
     ]
     hours, least = np.arange(1, cohort.hours + 1), likeness.max(axis=2).min()
     for axes, (fate, stay), own, prototypes, risk in zip(
-        panels, stays.items(), likeness, used, model.risks(cohort, rows), strict=True
+        panels, stays.items(), likeness, used, risks, strict=True
     ):
         level = np.searchsorted(prototypes, own.argmax(axis=1))
         axes.step(hours, level, where="mid", color=PATIENT, linewidth=0.6, zorder=0)
@@ -78,9 +79,9 @@ def draw_trajectories(
         )
         labels = []
         for k in prototypes:
-            source, hour = int(network.stays[k]), int(network.hours[k])
+            source, hour = model.stay_ids(network.stays)[k], int(network.hours[k])
             values, measured = clinical_values(
-                cohort.grid[row_of(cohort, source), : hour + 1], schema
+                cohort.grid[cohort.rows_of([source])[0], : hour + 1], schema
             )
             words = describe_course(
                 np.where(measured.any(axis=0), values[-1], np.nan)[None], schema

@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 from scipy.special import stdtr
 
 from protodoctor.evaluation.bootstrap import REFERENCE
+from protodoctor.models.registry import Registry
 from protodoctor.report.blocks import Section, Table
 from protodoctor.report.stamp import Stamp
 
@@ -111,7 +111,7 @@ def format_row(rows: pl.DataFrame, pattern: str) -> str:
 
 def write_scores(
     stamp: Stamp,
-    models: dict[str, Any],
+    models: Registry,
     published: str,
     facts: Path,
     metrics: Path,
@@ -123,7 +123,7 @@ def write_scores(
         pl.read_parquet(metrics, glob=False),
         pl.read_parquet(intervals, glob=False),
         pl.read_csv(published.encode()) if stamp.source == "mimic3" else None,
-        {name: entry["label"] for name, entry in models.items() if entry.get("role") != "audit"},
+        {name: entry.label for name, entry in models.items() if entry.role != "audit"},
     )
     blocks = [
         results.table(

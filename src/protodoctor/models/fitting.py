@@ -1,0 +1,77 @@
+"""Fit any model of the registry. It learns on the training stays; the validation stays choose."""
+
+import json
+import shutil
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from protodoctor.cohorts.splits import require_both_outcomes
+from protodoctor.core.progress import log
+from protodoctor.features.cohort import Cohort, StoredCohort
+from protodoctor.metrics.ranking import auroc
+from protodoctor.models.card import Card, Recipe
+from protodoctor.models.interface import Model, Workspace, log_loss
+from protodoctor.models.registry import Entry
+from protodoctor.models.storage import save_model
+
+
+def fit_model(
+    entry: Entry, recipe: Recipe, training: Cohort, validation: Cohort, workspace: Workspace
+) -> Model:
+    """Fit each candidate that the recipe's settings list, and return the best on `validation`."""
+    candidates = _candidates(entry, recipe.settings)
+    best, tried = None, []
+    for number, choice in enumerate(candidates):
+        own = recipe.model_copy(update={"settings": recipe.settings | choice})
+        model = entry.build(_new_card(own, training))
+        model.fit(training, validation, replace(workspace, folder=workspace.folder / str(number)))
+        logits = model.logits(validation)
+        loss = log_loss(validation.labels, logits)
+        model.card.fitted["validation_loss"] = loss
+        model.card.fitted["validation_auroc"] = float(auroc(validation.labels, logits))
+        if best is None or loss < best.card.fitted["validation_loss"]:
+            best = model
+        if choice:
+            tried.append({"settings": choice, "validation_loss": loss})
+            log.info(f"{choice}: validation loss {loss:.4f}")
+    assert best is not None
+    if tried:
+        best.card.fitted["candidates"] = tried
+    return best
+
+
+def _candidates(entry: Entry, settings: dict[str, Any]) -> list[dict[str, Any]]:
+    """A list in place of a setting's single value gives the values to choose from."""
+    listed = {
+        name: values
+        for name, values in settings.items()
+        if isinstance(values, list) and not isinstance(entry.settings.get(name), list)
+    }
+    return [dict(zip(listed, values, strict=True)) for values in product(*listed.values())]
+
+
+def _new_card(recipe: Recipe, training: Cohort) -> Card:
+    return Card(
+        **training.identity.model_dump(),
+        recipe=recipe,
+        training_stays=training.samples["stay_id"].n_unique(),
+        description=training.schema,
+    )
+
+
+def train(
+    cohort: Path, entry: Entry, recipe: Recipe, preset: str, device: str, digest: str, folder: Path
+) -> None:
+    """Fit one model on a stored cohort, from its last epoch if an attempt was cut short."""
+    stored = StoredCohort(cohort.parent)
+    require_both_outcomes(stored.stays, stored.samples, stored.identity)
+    fingerprints = stored.facts["fingerprints"]
+    scratch = stored.folder / "models" / recipe.name / f".seed{recipe.seed}.unfinished"
+    workspace = Workspace(scratch, json.dumps([digest, fingerprints]), device, own_process=True)
+    model = fit_model(entry, recipe, stored.part("train"), stored.part("val"), workspace)
+    model.card.origin.preset = preset
+    model.card.fingerprints = fingerprints
+    save_model(model, folder)
+    shutil.rmtree(scratch, ignore_errors=True)
