@@ -158,7 +158,8 @@ def test_hash_split_is_by_patient_and_adding_patients_moves_no_one():
     assert (parts(np.arange(20_000), seed=1) != everyone).mean() > 0.4
 
 
-def test_a_split_with_one_class_is_named():
-    stays = pl.DataFrame({"split": ["train", "val", "test"] * 2, "mortality": [0, 0, 0, 1, 0, 1]})
-    with pytest.raises(InputError, match=r"val split .* only one class"):
-        require_both_outcomes(stays, "the cohort")
+def test_a_split_with_one_class_is_named(hospital):
+    stays = pl.DataFrame({"stay_id": range(6), "split": ["train", "val", "test"] * 2})
+    labels = stays.select("stay_id", label=pl.Series([0, 0, 0, 1, 0, 1]))
+    with pytest.raises(InputError, match=r"val split .* only one class, patients who survived"):
+        require_both_outcomes(stays, labels, hospital.stay(1).extract().identity)

@@ -110,7 +110,7 @@ def _draw_waterfall(axes: Axes, explanation: Explanation) -> None:
 
 
 def _draw_course(figure: Figure, case: Case) -> None:
-    schema, hours = case.card.description, case.card.hours
+    schema, hours = case.card.description, case.patient.hours
     row = int(case.prototypes.rows_of([case.explanation.best_match.stay_id])[0])
     stays = {
         PROTOTYPE: clinical_values(case.prototypes.grid[row], schema),
