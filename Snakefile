@@ -6,6 +6,7 @@ include: "rules/sources.smk"
 include: "rules/features.smk"
 include: "rules/models.smk"
 include: "rules/study.smk"
+include: "rules/explanations.smk"
 include: "rules/report.smk"
 include: "rules/review.smk"
 

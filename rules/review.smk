@@ -19,7 +19,7 @@ rule write_scorecard:
     params:
         call=call(
             "papers.scorecard:write_scorecard",
-            stamp=plan.stamp,
+            context=plan.context,
             published_networks=Loaded("core.files:read_config_text", "published/protodoctor.csv"),
             published_study=Loaded("core.files:read_config_text", "published/tabular.csv"),
             decisions=Loaded("core.files:read_config_text", "../docs/decisions.md"),
@@ -52,7 +52,7 @@ rule write_review:
     params:
         call=call(
             "report.review:write_review",
-            stamp=plan.stamp,
+            context=plan.context,
             models=plan.registry,
             checklist=Loaded("core.files:read_config", "tripod"),
             draws=settings.bootstrap,
@@ -79,7 +79,7 @@ rule write_leakage:
     resources:
         **needs(mem_mb=(1000, 2), minutes=(10, 0.01)),
     params:
-        call=call("report.leakage:write_leakage", stamp=plan.stamp),
+        call=call("report.leakage:write_leakage", context=plan.context),
         files=named_files,
     shell:
         JOB
@@ -114,14 +114,13 @@ rule write_reports:
             rules.write_review.output.cohort_section,
             rules.write_scores.output.section,
             rules.write_review.output.comparison_section,
-            rules.write_prototypes.output.shared,
-            rules.write_audit.output.section,
+            *EXPLANATION_SECTIONS,
             rules.write_study.output.section,
             rules.write_leakage.output.section,
             rules.write_review.output.tripod_section,
             rules.write_data_report.output.section,
         ],
-        private_sections=[rules.write_cases.output.section, rules.write_prototypes.output.private],
+        private_sections=CASE_SECTIONS,
     output:
         shareable=f"{SHAREABLE}/report.html",
         restricted=f"{RESTRICTED}/report.html",
@@ -132,7 +131,7 @@ rule write_reports:
     resources:
         **needs(),
     params:
-        call=call("report.pages:write_reports", stamp=plan.stamp),
+        call=call("report.pages:write_reports", context=plan.context),
         files=named_files,
     shell:
         JOB

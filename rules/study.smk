@@ -102,7 +102,7 @@ rule score_study:
         call=call(
             "papers.gam_study.scores:score_study",
             study=study.design.model_dump(),
-            stamp=plan.stamp,
+            context=plan.context,
             draws=settings.bootstrap,
         ),
         files=named_files,
@@ -132,7 +132,7 @@ rule write_study:
     params:
         call=call(
             "papers.gam_study.report:write_study",
-            stamp=plan.stamp,
+            context=plan.context,
             study=study.design.model_dump(),
             published=Loaded("core.files:read_config_text", "published/tabular.csv"),
             published_counts=Loaded("core.files:read_config", "published/outcomes"),

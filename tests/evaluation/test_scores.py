@@ -1,7 +1,5 @@
 """Scores, intervals, stars and table formats, against scikit-learn and SciPy."""
 
-import csv
-
 import numpy as np
 import polars as pl
 import pytest
@@ -16,13 +14,7 @@ from protodoctor.features.scaling import Scaler
 from protodoctor.metrics.ranking import areas
 from protodoctor.models.tabular import ebm
 from protodoctor.papers.protodoctor.tables import stars
-from protodoctor.report.blocks import Section, Table
-from protodoctor.report.pages import write_stamped
-from protodoctor.report.stamp import Stamp
 
-STAMP = Stamp(
-    source="mimic3", title="T", credit="C", credentialed=True, preset="paper", split="hash"
-)
 seeds = st.integers(0, 10_000)
 
 
@@ -75,37 +67,6 @@ def test_paired_intervals_hold_a_planted_gap_and_none_for_a_twin():
     twin, blind = gaps.select("low", "high").rows()
     assert twin == (0, 0)
     assert -0.3 < blind[0] < 0.5 - 0.7602 < blind[1] < -0.22  # 0.7602 is Phi(1 / sqrt 2)
-
-
-def test_text_stays_text_in_every_format(tmp_path):
-    table = Table(name="t", title="50% & <b>", columns=["a_b"], rows=[["=1+1"], [r"<b>\input{x}|"]])
-    section = Section(title="s", blocks=[table])
-    section.write_tables([tmp_path / f"t.{ending}" for ending in ("csv", "md", "tex")], STAMP)
-    write_stamped(tmp_path / "t.html", "t", STAMP, [section])
-    text = {path.suffix: path.read_text() for path in tmp_path.iterdir()}
-    assert list(csv.reader(text[".csv"].splitlines()))[1] == ["'=1+1", "T", "paper"]
-    assert "<b>" not in text[".html"] + text[".md"] + text[".tex"]
-    assert r"\textbackslash{}input\{x\}" in text[".tex"]
-    assert r"50\% \&" in text[".tex"]
-
-
-def test_small_counts_and_their_complements_are_hidden():
-    assert [STAMP.count(9), STAMP.count(10)] == ["<10", "10"]
-    assert [STAMP.part(deaths, 40)[1] for deaths in (9, 10, 31)] == ["hidden", "25.0%", "hidden"]
-
-
-@given(seeds)
-def test_no_total_gives_a_hidden_count_away(seed):
-    rng = np.random.default_rng(seed)
-    counts = np.where(rng.random((5, 3)) < 0.15, 4, rng.integers(10, 99, (5, 3)))
-    hidden = STAMP.hides(counts)
-    assert hidden[counts < 10].all()
-    for lines in (hidden, hidden.T):
-        assert 1 not in lines.sum(axis=1)
-
-
-def test_a_flow_hides_a_small_drop():
-    assert STAMP.flow([100, 97, 60, 60, 55, 8]) == ["hidden", "97", "hidden", "hidden", "55", "<10"]
 
 
 def test_scaling_fills_gaps_and_leaves_indicators():

@@ -10,10 +10,10 @@ from protodoctor.evaluation.bootstrap import COLUMNS
 from protodoctor.evaluation.leakage import keeps_patients_apart
 from protodoctor.papers.scorecard import write_scorecard
 from protodoctor.report.characteristics import characteristics
-from protodoctor.report.stamp import Stamp
+from protodoctor.report.context import ReportContext
 from protodoctor.sources.catalog import load_protocol
 
-STAMP = Stamp(
+CONTEXT = ReportContext(
     source="mimic3", title="T", credit="C", credentialed=True, preset="paper", split="official"
 )
 
@@ -28,7 +28,11 @@ def scorecard(folder, release):
     texts = ["published/protodoctor.csv", "published/tabular.csv", "../docs/decisions.md"]
     files = [folder / name for name in ("facts.json", "i.parquet", "summary.json")]
     write_scorecard(
-        STAMP, *map(read_config_text, texts), *files, [folder / "scorecard.csv"], folder / "s.json"
+        CONTEXT,
+        *map(read_config_text, texts),
+        *files,
+        [folder / "scorecard.csv"],
+        folder / "s.json",
     )
     return list(csv.reader((folder / "scorecard.csv").read_text().splitlines()))[1:]
 
@@ -51,7 +55,7 @@ def test_a_small_group_is_hidden_with_the_next_and_its_label_is_kept():
     units = ["=1+1"] * 4 + ["<b>"] * 20 + ["MICU"] * 30
     stays = pl.DataFrame({"care_unit": units}).with_columns(age=60.0, sex=1, ethnicity=4)
     schema = load_protocol("mimic", "corrected").description
-    table = characteristics("t", "t", stays, schema, {"All": np.ones(54, bool)}, STAMP)
+    table = characteristics("t", "t", stays, schema, {"All": np.ones(54, bool)}, CONTEXT)
     assert [row[1:] for row in table.rows[-3:]] == [
         ["<b>", "hidden"],
         ["=1+1", "hidden"],
@@ -71,5 +75,5 @@ def test_the_parts_totals_give_no_small_part_away():
     stays = pl.DataFrame({"age": [60.0] * 57}).with_columns(sex=1, ethnicity=4)
     part = np.repeat([0, 1, 2], [41, 5, 11])
     schema = load_protocol("mimic", "corrected").description
-    table = characteristics("t", "t", stays, schema, {str(n): part == n for n in range(3)}, STAMP)
+    table = characteristics("t", "t", stays, schema, {str(n): part == n for n in range(3)}, CONTEXT)
     assert table.rows[0][2:] == ["41", "hidden", "hidden"]

@@ -3,7 +3,7 @@
 import pytest
 
 from protodoctor.core.errors import InputError
-from protodoctor.report.stamp import Stamp
+from protodoctor.report.context import ReportContext
 from protodoctor.runner.digests import modules_behind
 from protodoctor.runner.plan import Plan
 from protodoctor.runner.settings import resolve_settings
@@ -72,7 +72,7 @@ def test_the_papers_networks_run_under_benchmark_where_there_is_one():
 def test_a_changed_budget_is_stamped_and_retrains_no_other_model():
     given = {"tuning": {"lstm": {"batch_size": 4}}}
     plain, changed = (Plan(resolve_settings(own), own) for own in ({}, given))
-    assert "quick, with changed tuning" in Stamp(**changed.stamp).origin
+    assert "quick, with changed tuning" in ReportContext(**changed.context).origin
     assert changed.training_call("lr", "0") == plain.training_call("lr", "0")
 
 

@@ -9,7 +9,7 @@ from protodoctor.core.files import read_json
 from protodoctor.papers.gam_study.tables import task_label
 from protodoctor.papers.protodoctor.tables import METRICS
 from protodoctor.report.blocks import Section, Table
-from protodoctor.report.stamp import Stamp
+from protodoctor.report.context import ReportContext
 
 NEAR = {"AUROC": 0.01, "AUPRC": 0.02}
 RULE = (
@@ -42,7 +42,7 @@ def verdict(metric: str, published: float, value: float, low: float, high: float
 
 
 def write_scorecard(
-    stamp: Stamp,
+    context: ReportContext,
     published_networks: str,
     published_study: str,
     decisions: str,
@@ -52,8 +52,8 @@ def write_scorecard(
     tables: list[Path],
     section: Path,
 ) -> None:
-    stamp, rows = stamp.with_release(facts), []
-    if (stamp.release, stamp.split, stamp.preset, stamp.changed) == COMPARABLE:
+    context, rows = context.with_release(facts), []
+    if (context.release, context.split, context.preset, context.changed) == COMPARABLE:
         scored = _networks(published_networks, pl.read_parquet(intervals, glob=False))
         for table, row, metric, published, ours in scored + _study(
             published_study, read_json(summary)
@@ -82,7 +82,7 @@ def write_scorecard(
     )
     content = Section(title="Scorecard", blocks=[scorecard, left_open])
     content.write(section)
-    content.write_tables(tables, stamp)
+    content.write_tables(tables, context)
 
 
 def _networks(published: str, intervals: pl.DataFrame) -> list[Scored]:

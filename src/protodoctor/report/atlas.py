@@ -12,6 +12,8 @@ from protodoctor.explain.describe import describe_course, describe_patient, late
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.grid import clinical_values
 from protodoctor.report.blocks import Picture, Table
+from protodoctor.report.context import ReportContext
+from protodoctor.report.disclosure import SMALLEST_COUNT
 from protodoctor.report.drawing import (
     LOWERS,
     PROTOTYPE,
@@ -21,7 +23,6 @@ from protodoctor.report.drawing import (
     publish,
     styled,
 )
-from protodoctor.report.stamp import SMALLEST_COUNT, Stamp
 
 DRAWN = ("HR", "MBP", "RR", "FiO2", "Temp", "GCST")
 COURSES_PER_PICTURE = 10
@@ -32,12 +33,12 @@ def atlas(
     courses: list[Neighbourhood],
     cohorts: list[Neighbourhood],
     cohort: StoredCohort,
-    stamp: Stamp,
+    context: ReportContext,
     private: bool,
 ) -> list[Table | Picture]:
     notes = []
     if private:
-        stamp = stamp.model_copy(update={"credentialed": False})
+        context = context.restricted
     else:
         courses, cohorts = (
             [n for n in kind if _patients(n, cohort) >= SMALLEST_COUNT]
@@ -51,7 +52,7 @@ def atlas(
         own = late_levels(cohort.grid[[int(cohort.rows_of([course.stay_id])[0])]], cohort.schema)
         itself = [str(course.stay_id), describe_course(own, cohort.schema)] * private
         course_rows.append(
-            [str(course.id), *_outcomes(course, cohort, stamp), course.description, *itself]
+            [str(course.id), *_outcomes(course, cohort, context), course.description, *itself]
         )
     for group in cohorts:
         statics = describe_patient(
@@ -59,7 +60,7 @@ def atlas(
         )
         itself = [str(group.stay_id), ", ".join(statics.values())] * private
         cohort_rows.append(
-            [str(group.id), *_outcomes(group, cohort, stamp), _typical(group, cohort), *itself]
+            [str(group.id), *_outcomes(group, cohort, context), _typical(group, cohort), *itself]
         )
     columns = [
         "Training stays",
@@ -83,7 +84,7 @@ def atlas(
         ),
         *(
             publish(
-                _draw(page, cohort, stamp, private),
+                _draw(page, cohort, context, private),
                 f"Curves of {model}'s courses, {n} of {len(pages)}",
                 notes=[key],
             )
@@ -103,10 +104,11 @@ def _patients(group: Neighbourhood, cohort: StoredCohort) -> int:
     return cohort.stays["subject_id"].gather(group.rows).n_unique()
 
 
-def _outcomes(group: Neighbourhood, cohort: StoredCohort, stamp: Stamp) -> list[str]:
+def _outcomes(group: Neighbourhood, cohort: StoredCohort, context: ReportContext) -> list[str]:
     return [
-        stamp.count(len(group.rows)),
-        *stamp.part(int(cohort.labels[group.rows].sum()), len(group.rows)),
+        context.disclosure.count(len(group.rows)),
+        context.disclosure.count(int(cohort.labels[group.rows].sum())),
+        context.disclosure.share(int(cohort.labels[group.rows].sum()), len(group.rows)),
     ]
 
 
@@ -125,11 +127,11 @@ def _typical(group: Neighbourhood, cohort: StoredCohort) -> str:
 
 @styled
 def _draw(
-    courses: list[Neighbourhood], cohort: StoredCohort, stamp: Stamp, private: bool
+    courses: list[Neighbourhood], cohort: StoredCohort, context: ReportContext, private: bool
 ) -> Figure:
     schema, hours, height = cohort.schema, np.arange(1, cohort.hours + 1), 0.85 * len(courses) + 1
     drawn = [k for code in DRAWN for k, v in enumerate(schema.variables) if v.code == code]
-    figure = new_figure(11.5, height, stamp.line)
+    figure = new_figure(11.5, height, context.line)
     place = {
         "left": 0.19,
         "right": 0.99,

@@ -10,7 +10,7 @@ from protodoctor.features.cohort import StoredCohort
 from protodoctor.models.registry import Registry
 from protodoctor.models.storage import read_card
 from protodoctor.report.blocks import Section, Table
-from protodoctor.report.stamp import Stamp
+from protodoctor.report.context import ReportContext
 
 NOTES = [
     "Means over seeds, or over pairs of seeds, on the test stays. A share is the median patient's "
@@ -24,7 +24,7 @@ NOTES = [
 
 
 def write_audit(
-    stamp: Stamp,
+    context: ReportContext,
     models: Registry,
     facts: Path,
     metrics: Path,
@@ -59,4 +59,4 @@ def write_audit(
     )
     audited = Section(title="Can the explanations be trusted?", blocks=[table])
     audited.write(section)
-    audited.write_tables(tables, stamp.with_release(facts))
+    audited.write_tables(tables, context.with_release(facts))

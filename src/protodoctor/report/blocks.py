@@ -1,107 +1,84 @@
-"""The pieces that reports are made of, and the files that each is written to."""
+"""The pieces that reports are made of. Whatever text they hold stays text in every format.
 
-import csv
-import re
+To add a section to the reports, write a function that returns a `Section`, call `write_section`
+from a rule, and list the rule's output in rules/review.smk.
+"""
+
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from protodoctor.core.schema import Record
-from protodoctor.report.stamp import Stamp
-
-_LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "±": r"$\pm$",
-    "✓": r"$\surd$",
-    "\n": " ",
-}
-_NUMBER = re.compile(r"[-+]?[\d.,]+%?( [(\[][-+\d., ]+[)\]]| to [-+\d.]+)?")
+from protodoctor.report.context import ReportContext
+from protodoctor.report.table_files import TableText, write_table
 
 
-class Table(Record):
-    """Text in rows and columns. Whatever a cell holds stays text in every format."""
+class Block(Record):
+    """A table or a picture. The page gives it its number, so the title holds none."""
 
-    kind: Literal["table"] = "table"
-    name: str
     title: str
-    columns: list[str]
-    rows: list[list[str]]
     notes: list[str] = []
+    topic: str = ""  # a few words, under which the page's contents list it
+    in_paper: str = ""  # such as "Table 5 of the ProtoDoctor paper"
     folded: bool = False  # on a page, until the reader opens it
 
-    def write(self, path: Path, stamp: Stamp) -> None:
-        if path.suffix == ".csv":
-            with path.open("w", encoding="utf-8", newline="") as file:
-                origin = [stamp.release or stamp.title, stamp.preset]
-                rows = self.rows or [self.notes[:1] + [""] * (len(self.columns) - 1)]
-                lines = [[*self.columns, "Source", "Preset"], *(row + origin for row in rows)]
-                csv.writer(file).writerows([_inert(cell) for cell in line] for line in lines)
-        else:
-            text = self._markdown(stamp) if path.suffix == ".md" else self._latex(stamp)
-            path.write_text(text, encoding="utf-8")
 
-    def _markdown(self, stamp: Stamp) -> str:
-        def escape(text: str) -> str:
-            return re.sub(r"([\\|<>*_`\[\]&])", r"\\\1", text).replace("\n", " ")
+class Table(Block):
+    kind: Literal["table"] = "table"
+    name: str = ""  # of its files under tables/, if it has any
+    columns: list[str]
+    rows: list[list[str]]
 
-        lines = [[escape(cell) for cell in line] for line in (self.columns, *self.rows)]
-        lines.insert(1, ["---"] * len(self.columns))
-        grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-        paragraphs = f"**{escape(self.title)}**", escape(stamp.line), grid, *map(escape, self.notes)
-        return "\n\n".join(paragraphs) + "\n"
-
-    def _latex(self, stamp: Stamp) -> str:
-        def escape(text: str) -> str:
-            return "".join(_LATEX.get(character, character) for character in text)
-
-        # The braces keep a row that starts with [ or * from being read as an option of \\.
-        head, *body = (
-            "{}" + " & ".join(map(escape, line)) + r" \\" for line in (self.columns, *self.rows)
-        )
-        lines = [
-            r"\begin{table}\centering\small",
-            rf"\caption{{{escape(self.title)}. {escape(stamp.line)}}}",
-            rf"\begin{{tabular}}{{{'l' * len(self.columns)}}}\hline",
-            rf"{head} \hline",
-            *body,
-            r"\hline\end{tabular}",
-            *(rf"\par{{\footnotesize {escape(note)}}}" for note in self.notes),
-            r"\end{table}",
-        ]
-        return "\n".join(lines) + "\n"
+    def write(self, path: Path, context: ReportContext) -> None:
+        """Write a .csv, .md or .tex file."""
+        title = f"{self.title} (as {self.in_paper})" if self.in_paper else self.title
+        write_table(path, TableText(title, self.columns, self.rows, self.notes), context)
 
 
-def _inert(cell: str) -> str:
-    """Keep a spreadsheet from running a cell as a formula.
-
-    >>> _inert("=1+1"), _inert("-0.012 (-0.020, +0.003)")
-    ("'=1+1", '-0.012 (-0.020, +0.003)')
-    """
-    risky = cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if risky else cell
-
-
-class Picture(Record):
+class Picture(Block):
     kind: Literal["picture"] = "picture"
-    title: str
     png: str  # base64
-    notes: list[str] = []
+    width: int  # on a screen that has room, in CSS pixels
+    values: Table | None = None  # the numbers that it draws, folded below it
 
 
 class Section(Record):
     title: str
-    blocks: list[Table | Picture]
-    notes: list[str] = []
+    blocks: Sequence[Table | Picture]
+    notes: list[str] = []  # paragraphs below the title, which name the cohort
+    findings: list[str] = []  # sentences for the top of the page
+    alerts: list[str] = []  # what the reader must check, also for the top of the page
+    exact: Self | None = None  # what stands in its place in a restricted page
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls.model_validate_json(path.read_bytes())
 
     def write(self, path: Path) -> None:
         path.write_text(self.model_dump_json(), encoding="utf-8")
 
-    def write_tables(self, paths: list[Path], stamp: Stamp) -> None:
+    def write_tables(self, paths: Sequence[Path], context: ReportContext) -> None:
         """Write to each path the table of its name, in the format of its ending."""
         tables = {block.name: block for block in self.blocks if isinstance(block, Table)}
         for path in paths:
-            tables[path.stem].write(path, stamp)
+            tables[path.stem].write(path, context)
+
+
+def write_section(
+    build: Callable[[ReportContext, Sequence[Path]], Section],
+    context: ReportContext,
+    path: Path,
+    tables: Sequence[Path] = (),
+    figures: Sequence[Path] = (),
+) -> Section:
+    """Write a section to share, with its tables and figures.
+
+    `build` takes a context and the figure files to write. Where counts are rounded, it is called
+    once more, with a restricted context and no files, for the restricted page.
+    """
+    section = build(context, figures)
+    section.write_tables(tables, context)
+    if context.disclosure.rounds:
+        section.exact = build(context.restricted, ())
+    section.write(path)
+    return section

@@ -12,6 +12,7 @@ from protodoctor.explain.case import NOTICE, Case, Explanation, Share, logistic
 from protodoctor.explain.describe import describe_patient
 from protodoctor.features.grid import clinical_values
 from protodoctor.report.blocks import Section, Table
+from protodoctor.report.context import ReportContext
 from protodoctor.report.drawing import (
     GREY,
     LOWERS,
@@ -26,7 +27,6 @@ from protodoctor.report.drawing import (
     styled,
 )
 from protodoctor.report.pages import write_page
-from protodoctor.report.stamp import Stamp
 
 SHOWN_COURSES = 4
 READINGS = {
@@ -206,12 +206,11 @@ def contributions(explanation: Explanation) -> Table:
 
 def write_case(case: Case, path: Path) -> None:
     """Write a .html, .png or .pdf file."""
-    card, stamp = case.card, Stamp.of(case.card)
-    origin = f"Model: {card.recipe.name}, {card.protocol}, {card.hours} h. {stamp.origin}"
+    card, context = case.card, ReportContext.of(case.card)
+    origin = f"Model: {card.recipe.name}, {card.protocol}, {card.hours} h. {context.origin}"
     is_page = path.suffix.lower() == ".html"
-    figure = draw_case(case, f"{stamp.warning}\n{origin}".strip())
+    figure = draw_case(case, f"{context.warning}\n{origin}".strip())
     picture = publish(figure, "The stay beside its closest course", [] if is_page else [path])
     if is_page:
         section = Section(title="Explanation", blocks=[picture, contributions(case.explanation)])
-        warnings = [stamp.warning, "RESTRICTED: this page describes single patients."]
-        write_page(path, f"Stay {case.explanation.stay_id}", origin, warnings, [section])
+        write_page(path, f"Stay {case.explanation.stay_id}", context.restricted, [section])

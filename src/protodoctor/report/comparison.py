@@ -8,7 +8,8 @@ from protodoctor.evaluation.subgroups import subgroups
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.papers.protodoctor.tables import DIFFERENCE, format_row
 from protodoctor.report.blocks import Table
-from protodoctor.report.stamp import SMALLEST_COUNT, Stamp
+from protodoctor.report.context import ReportContext
+from protodoctor.report.disclosure import SMALLEST_COUNT
 
 SCORE = "{value:.3f} ({low:.3f}, {high:.3f})"
 METRICS = {"auroc": "AUROC", "auprc": "Average precision"}
@@ -77,7 +78,11 @@ def protocols(predictions: pl.DataFrame, labels: dict[str, str], draws: int) -> 
 
 
 def by_subgroup(
-    runs: pl.DataFrame, cohort: StoredCohort, labels: dict[str, str], stamp: Stamp, draws: int
+    runs: pl.DataFrame,
+    cohort: StoredCohort,
+    labels: dict[str, str],
+    context: ReportContext,
+    draws: int,
 ) -> Table:
     stays, rows = cohort.stays.filter(split="test"), []
     models = runs["model"].unique(maintain_order=True)
@@ -85,8 +90,7 @@ def by_subgroup(
         outcomes = np.array(
             [np.bincount(cohort.part("test").labels[g], minlength=2) for g in groups.values()]
         )
-        hidden = map(any, stamp.hides(outcomes))
-        for (name, members), counts, hide in zip(groups.items(), outcomes, hidden, strict=True):
+        for (name, members), counts in zip(groups.items(), outcomes, strict=True):
             cells = ["too few"] * len(models)
             if counts.min() >= SMALLEST_COUNT:
                 own = runs.filter(
@@ -95,9 +99,10 @@ def by_subgroup(
                 scores = resample_models(own, draws)
                 means = dict(own.group_by("model").agg(pl.col("risk").mean()).rows())
                 cells = [f"{_text(scores[m]['auroc'])}; {means[m]:.1%}" for m in models]
-            size = (
-                ["hidden"] * 2 if hide else [f"{counts.sum():,}", f"{counts[1] / counts.sum():.1%}"]
-            )
+            size = [
+                context.disclosure.count(counts.sum()),
+                context.disclosure.share(counts[1], counts.sum()),
+            ]
             rows.append([heading, name, *size, *cells])
     return Table(
         name="subgroups",

@@ -5,8 +5,8 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from protodoctor.metrics.calibration import net_benefit
+from protodoctor.report.disclosure import SMALLEST_COUNT
 from protodoctor.report.drawing import GREY, draw_absence, new_figure, styled
-from protodoctor.report.stamp import SMALLEST_COUNT
 
 COLOURS = ["#0b2545", "#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00"]
 THRESHOLDS = np.linspace(0.02, 0.6, 30)

@@ -3,13 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from protodoctor.cohorts.filters import FILTERS
 from protodoctor.core.files import read_json
 from protodoctor.report.blocks import Section, Table
-from protodoctor.report.pages import write_stamped
-from protodoctor.report.stamp import SMALLEST_COUNT, Stamp
+from protodoctor.report.context import ReportContext
+from protodoctor.report.disclosure import SMALLEST_COUNT
+from protodoctor.report.pages import write_page
 
 PARTS = {"train": "Training", "val": "Validation", "test": "Test"}
 COUNTED = ("stays", "patients", "positive")
@@ -17,7 +16,7 @@ Tally = dict[str, dict[str, int]]
 
 
 def write_data_report(
-    stamp: Stamp,
+    context: ReportContext,
     published: dict[str, int],
     facts: Path,
     cleaned: list[Path],
@@ -28,25 +27,25 @@ def write_data_report(
     exact_page: Path,
 ) -> None:
     """Write the report twice: to share, with small counts hidden, and with every count."""
-    stamp = stamp.with_release(facts)
+    context = context.with_release(facts)
     counts = {path.parent.name: read_json(path) for path in cleaned}
     inputs = (
-        published if stamp.source == "mimic3" else {},
+        published if context.source == "mimic3" else {},
         read_json(facts)["deaths"],
         next(iter(counts.values()))["rows"],  # one scan serves every protocol
         {protocol: tallies["values"] for protocol, tallies in counts.items()},
         {f"{path.parent.parent.name}, {path.parent.name}": read_json(path) for path in cohorts},
     )
-    shared = data_section(stamp, *inputs)
+    shared = data_section(context, *inputs)
     shared.write(section)
-    shared.write_tables(tables, stamp)
-    write_stamped(page, "Data report", stamp, [shared])
-    exact = data_section(stamp.model_copy(update={"credentialed": False}), *inputs)
-    write_stamped(exact_page, "Data report, with every count", stamp, [exact], private=True)
+    shared.write_tables(tables, context)
+    write_page(page, "Data report", context, [shared])
+    exact = data_section(context.restricted, *inputs)
+    write_page(exact_page, "Data report, with every count", context.restricted, [exact])
 
 
 def data_section(
-    stamp: Stamp,
+    context: ReportContext,
     published: dict[str, int],
     deaths: dict[str, int],
     scanned: Tally,
@@ -54,36 +53,34 @@ def data_section(
     cohorts: dict[str, Any],
 ) -> Section:
     blocks = [
-        _flow(cohorts, published, stamp),
-        _tally("Rows of each event table", "Table", scanned, stamp),
+        _flow(cohorts, published, context),
+        _tally("Rows of each event table", "Table", scanned, context),
         *(
-            _tally(f"Values by variable, {p}", "Variable", tally, stamp)
+            _tally(f"Values by variable, {p}", "Variable", tally, context)
             for p, tally in cleaned.items()
         ),
-        *(_coverage(name, cohort["coverage"], stamp) for name, cohort in cohorts.items()),
+        *(_coverage(name, cohort["coverage"], context) for name, cohort in cohorts.items()),
         _fingerprints(cohorts),
     ]
     if deaths:
         stays = {case: {"stays": count} for case, count in deaths.items()}
         blocks.insert(
-            1, _tally("Agreement of the death fields, in eligible stays", "Case", stays, stamp)
+            1, _tally("Agreement of the death fields, in eligible stays", "Case", stays, context)
         )
-    notes = [f"Release, by its tables: {stamp.release}."] if stamp.release else []
-    if stamp.credentialed:
-        notes += [] if stamp.release else ["The number of ICU stays matches no known release."]
+    notes = [f"Release, by its tables: {context.release}."] if context.release else []
+    if context.credentialed:
+        notes += [] if context.release else ["The number of ICU stays matches no known release."]
         notes += [f"Counts under {SMALLEST_COUNT} are hidden; restricted/data.html has them."]
     return Section(title="Data", blocks=list(blocks), notes=notes)
 
 
-def part_sizes(cohort: dict[str, Any], stamp: Stamp) -> dict[str, list[str]]:
+def part_sizes(cohort: dict[str, Any], context: ReportContext) -> dict[str, list[str]]:
     """Return the stays, patients and deaths of each part of the split, as they may be shared."""
-    parts = np.array([[counts[what] for what in COUNTED] for counts in cohort["parts"].values()])
-    hidden = np.hstack([stamp.hides(column[:, None]) for column in parts.T])
-    texts = np.where(hidden, "hidden", [[f"{count:,}" for count in line] for line in parts])
-    return dict(zip(cohort["parts"], texts.tolist(), strict=True))
+    count = context.disclosure.count
+    return {part: [count(own[what]) for what in COUNTED] for part, own in cohort["parts"].items()}
 
 
-def _flow(cohorts: dict[str, Any], published: dict[str, int], stamp: Stamp) -> Table:
+def _flow(cohorts: dict[str, Any], published: dict[str, int], context: ReportContext) -> Table:
     rows, seen = [], set()
     for name, cohort in cohorts.items():
         protocol, shortest = name.split(",")[0], cohort["shortest_stay"]
@@ -92,9 +89,10 @@ def _flow(cohorts: dict[str, Any], published: dict[str, int], stamp: Stamp) -> T
         seen.add((protocol, shortest))
         is_benchmark = (protocol, shortest) == ("benchmark", 48)
         left = [
-            stamp.flow([counts[what] for counts in cohort["flow"].values()]) for what in COUNTED
+            [context.disclosure.count(counts[what]) for counts in cohort["flow"].values()]
+            for what in COUNTED
         ]
-        split = part_sizes(cohort, stamp).values()
+        split = part_sizes(cohort, context).values()
         steps = [*cohort["flow"], *cohort["parts"]]
         for step, texts in zip(steps, [*zip(*left, strict=True), *split], strict=True):
             row = [f"{protocol}, {shortest} h", (FILTERS | PARTS)[step], *texts]
@@ -111,22 +109,22 @@ def _flow(cohorts: dict[str, Any], published: dict[str, int], stamp: Stamp) -> T
     )
 
 
-def _tally(title: str, heading: str, tally: Tally, stamp: Stamp) -> Table:
+def _tally(title: str, heading: str, tally: Tally, context: ReportContext) -> Table:
     reasons = list(dict.fromkeys(reason for counts in tally.values() for reason in counts))
     rows = [
-        [name, *(stamp.count(counts[r]) if r in counts else "" for r in reasons)]
+        [name, *(context.disclosure.count(counts[r]) if r in counts else "" for r in reasons)]
         for name, counts in tally.items()
     ]
     columns = [heading, *(reason.capitalize() for reason in reasons)]
     return Table(name=title, title=title, columns=columns, rows=rows, folded=len(rows) > 10)
 
 
-def _coverage(cohort: str, by_system: Tally, stamp: Stamp) -> Table:
+def _coverage(cohort: str, by_system: Tally, context: ReportContext) -> Table:
     names = next(iter(by_system.values()))
     tally = {name: {system: counts[name] for system, counts in by_system.items()} for name in names}
     tally = {"All stays": tally.pop("stays")} | tally
     title = f"Stays in which each variable is measured, by charting system: {cohort}"
-    return _tally(title, "Variable", tally, stamp)
+    return _tally(title, "Variable", tally, context)
 
 
 def _fingerprints(cohorts: dict[str, Any]) -> Table:

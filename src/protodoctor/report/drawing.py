@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -15,6 +16,7 @@ from protodoctor.report.blocks import Picture
 
 PATIENT, PROTOTYPE, RAISES, LOWERS, GREY = "#0b2545", "#e69f00", "#c8401e", "#0072b2", "#6b7280"
 ORGANS = ("circulation", "breathing", "brain")
+SCREEN_PIXELS_PER_INCH = 105
 STYLE = {
     "font.size": 8.5,
     "axes.titlesize": 8.5,
@@ -43,9 +45,9 @@ def draw_absence(reason: str, origin: str) -> Figure:
 
 @styled
 def publish(
-    figure: Figure, title: str, paths: Iterable[Path] = (), notes: Iterable[str] = ()
+    figure: Figure, title: str, paths: Iterable[Path] = (), notes: Iterable[str] = (), **more: Any
 ) -> Picture:
-    """Write a figure to .png and .pdf files, and return it for a page."""
+    """Write a figure to .png and .pdf files, and return it with `more` of a Picture's fields."""
     png = io.BytesIO()
     figure.savefig(png, format="png")
     for path in paths:
@@ -53,10 +55,12 @@ def publish(
             path.write_bytes(png.getvalue())
         else:
             figure.savefig(path, metadata={"CreationDate": None})
-    return Picture(title=title, png=base64.b64encode(png.getvalue()).decode(), notes=list(notes))
+    encoded = base64.b64encode(png.getvalue()).decode()
+    width = round(figure.get_figwidth() * SCREEN_PIXELS_PER_INCH)
+    return Picture(title=title, png=encoded, width=width, notes=list(notes), **more)
 
 
-def named(paths: list[Path], stem: str) -> list[Path]:
+def named(paths: Iterable[Path], stem: str) -> list[Path]:
     return [path for path in paths if path.stem == stem]
 
 

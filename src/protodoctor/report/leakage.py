@@ -7,13 +7,18 @@ import polars as pl
 from protodoctor.evaluation.leakage import auroc_of_masks, check, keeps_patients_apart
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.report.blocks import Section, Table
-from protodoctor.report.stamp import Stamp
+from protodoctor.report.context import ReportContext
 
 VERDICTS = {True: "holds", False: "FAILS"}
 
 
 def write_leakage(
-    stamp: Stamp, facts: Path, folders: list[Path], study: Path, tables: list[Path], section: Path
+    context: ReportContext,
+    facts: Path,
+    folders: list[Path],
+    study: Path,
+    tables: list[Path],
+    section: Path,
 ) -> None:
     rows = []
     for parent in dict.fromkeys(folder.parents[2] for folder in folders):
@@ -36,4 +41,4 @@ def write_leakage(
     )
     audit = Section(title="Leakage audit", blocks=[table])
     audit.write(section)
-    audit.write_tables(tables, stamp.with_release(facts))
+    audit.write_tables(tables, context.with_release(facts))

@@ -1,14 +1,28 @@
 """Single HTML files that open offline."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
 
 from protodoctor.report.blocks import Section
-from protodoctor.report.stamp import Stamp
+from protodoctor.report.context import ReportContext
+from protodoctor.report.outline import outline
 
-TEMPLATE = Path(__file__).with_name("page.html")
+RESTRICTED = "RESTRICTED: this page may describe single patients. Do not share it."
+
+
+def templates() -> jinja2.Environment:
+    """Return the templates of this folder. A page of another layout extends page.html."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["keep_together"] = _keep_together
+    return environment
 
 
 def _keep_together(cell: str) -> str:
@@ -16,32 +30,34 @@ def _keep_together(cell: str) -> str:
     return re.sub(r"(?<=\d,) (?=[-+\d])|(?<=\d) (?=±)|(?<=±) ", "\N{NO-BREAK SPACE}", cell)
 
 
-def write_page(
-    path: Path, title: str, origin: str, warnings: list[str], sections: list[Section]
-) -> None:
-    template = jinja2.Template(
-        TEMPLATE.read_text(encoding="utf-8"), autoescape=True, trim_blocks=True
-    )
-    page = template.render(
+def render_page(
+    title: str,
+    context: ReportContext,
+    sections: Sequence[Section],
+    template: str = "page.html",
+    **more: object,
+) -> str:
+    """Return a page. Under a restricted context it is marked, and shows the exact sections."""
+    if context.is_restricted:
+        sections = [section.exact or section for section in sections]
+    page = templates().get_template(template)
+    return page.render(
         title=title,
-        origin=origin,
-        warnings=warnings,
-        sections=sections,
-        keep_together=_keep_together,
+        context=context,
+        restricted=RESTRICTED if context.is_restricted else "",
+        findings=[finding for section in sections for finding in section.findings],
+        alerts=list(dict.fromkeys(alert for section in sections for alert in section.alerts)),
+        chapters=outline(sections),
+        **more,
     )
-    path.write_text(page, encoding="utf-8")
 
 
-def write_stamped(
-    path: Path, title: str, stamp: Stamp, sections: list[Section], private: bool = False
-) -> None:
-    origin = f"{stamp.origin} Data: {stamp.credit}."
-    warnings = [stamp.warning, "RESTRICTED: this page may describe single patients." * private]
-    write_page(path, title, origin, warnings, sections)
+def write_page(path: Path, title: str, context: ReportContext, sections: Sequence[Section]) -> None:
+    path.write_text(render_page(title, context, sections), encoding="utf-8")
 
 
 def write_reports(
-    stamp: Stamp,
+    context: ReportContext,
     facts: Path,
     open_sections: list[Path],
     private_sections: list[Path],
@@ -49,12 +65,8 @@ def write_reports(
     restricted: Path,
 ) -> None:
     """Only the sections that a rule lists as open reach the shareable report."""
-    stamp = stamp.with_release(facts)
-    shared, private = (
-        [Section.model_validate_json(path.read_bytes()) for path in paths]
-        for paths in (open_sections, private_sections)
-    )
-    write_stamped(shareable, "ICU mortality: results", stamp, shared)
-    write_stamped(
-        restricted, "ICU mortality: results and cases", stamp, shared + private, private=True
-    )
+    context = context.with_release(facts)
+    shared = [Section.read(path) for path in open_sections]
+    private = [Section.read(path) for path in private_sections]
+    write_page(shareable, context.question, context, shared)
+    write_page(restricted, context.question, context.restricted, shared + private)

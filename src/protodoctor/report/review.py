@@ -10,17 +10,17 @@ from protodoctor.models.registry import Registry
 from protodoctor.report import comparison
 from protodoctor.report.blocks import Section, Table
 from protodoctor.report.characteristics import characteristics
+from protodoctor.report.context import ReportContext
 from protodoctor.report.curves import draw_curves
 from protodoctor.report.data import PARTS, part_sizes
 from protodoctor.report.drawing import named, publish
 from protodoctor.report.flow import draw_flow
-from protodoctor.report.stamp import Stamp
 
 BLANK = "[For the authors: __________]"
 
 
 def write_review(
-    stamp: Stamp,
+    context: ReportContext,
     models: Registry,
     checklist: dict[str, list[str]],
     draws: int,
@@ -36,7 +36,7 @@ def write_review(
     tripod_section: Path,
 ) -> None:
     """`cohort` is the one to describe: the longest window, and `corrected` if it ran."""
-    stamp, stored = stamp.with_release(facts), StoredCohort(cohort.parent)
+    context, stored = context.with_release(facts), StoredCohort(cohort.parent)
     labels = {name: entry.label for name, entry in models.items()}
     predictions = pl.concat([pl.read_parquet(path, glob=False) for path in runs], how="diagonal")
     here = predictions.filter(protocol=stored.identity.protocol, hours=stored.hours)
@@ -51,14 +51,14 @@ def write_review(
         title="Cohort",
         blocks=[
             publish(
-                draw_flow(stored.facts, stamp), f"Flow of stays: {name}", named(figures, "flow")
+                draw_flow(stored.facts, context), f"Flow of stays: {name}", named(figures, "flow")
             ),
             characteristics(
-                "characteristics", "Characteristics", stored.stays, stored.schema, parts, stamp
+                "characteristics", "Characteristics", stored.stays, stored.schema, parts, context
             ),
         ],
     )
-    curves = draw_curves(applied, labels, stamp.line)
+    curves = draw_curves(applied, labels, context.line)
     compared = Section(
         title="The models side by side",
         blocks=[
@@ -66,11 +66,11 @@ def write_review(
             publish(
                 curves, f"Curves on the test stays: {name}, first seed", named(figures, "curves")
             ),
-            comparison.by_subgroup(applied, stored, labels, stamp, draws),
+            comparison.by_subgroup(applied, stored, labels, context, draws),
             comparison.protocols(predictions, labels, draws),
         ],
     )
-    draft = Section(title="TRIPOD+AI draft", blocks=[_tripod(checklist, stored, board, stamp)])
+    draft = Section(title="TRIPOD+AI draft", blocks=[_tripod(checklist, stored, board, context)])
     for section, path in (
         (described, cohort_section),
         (compared, comparison_section),
@@ -78,23 +78,23 @@ def write_review(
     ):
         section.write(path)
     Section(title="", blocks=[*described.blocks, *compared.blocks, *draft.blocks]).write_tables(
-        tables, stamp
+        tables, context
     )
 
 
 def _tripod(
-    checklist: dict[str, list[str]], cohort: StoredCohort, board: Table, stamp: Stamp
+    checklist: dict[str, list[str]], cohort: StoredCohort, board: Table, context: ReportContext
 ) -> Table:
     sizes = [
         f"{PARTS[part].lower()} (stays {stays}, deaths {deaths})"
-        for part, (stays, _, deaths) in part_sizes(cohort.facts, stamp).items()
+        for part, (stays, _, deaths) in part_sizes(cohort.facts, context).items()
     ]
     known = {
-        "source": stamp.release or stamp.title,
-        "credit": stamp.credit,
+        "source": context.release or context.title,
+        "credit": context.credit,
         "hours": cohort.hours,
-        "split": stamp.split,
-        "preset": stamp.preset,
+        "split": context.split,
+        "preset": context.preset,
         "filters": "; ".join(FILTERS[step].lower() for step in list(cohort.facts["flow"])[1:]),
         "variables": ", ".join(variable.label for variable in cohort.schema.variables),
         "statics": ", ".join(static.label.lower() for static in cohort.schema.statics),

@@ -100,9 +100,12 @@ class Plan:
         return self.question | {"origin": self.origin, "protocol": protocol, "hours": hours}
 
     @property
-    def stamp(self) -> dict[str, Any]:
+    def context(self) -> dict[str, Any]:
+        """The fields of a ReportContext."""
         preset = {"preset": self.settings.preset, "changed": self.changed}
-        return self.origin | self.question | preset
+        return (
+            self.origin | self.question | preset | {"added_variables": self.settings.add_variables}
+        )
 
     # Models
 

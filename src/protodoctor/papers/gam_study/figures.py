@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from protodoctor.papers.gam_study.sample import Sample, variable_of
 from protodoctor.papers.gam_study.shapes import band, drawn_values
 from protodoctor.papers.gam_study.tables import StudyResults, task_label
+from protodoctor.report.disclosure import SMALLEST_COUNT
 from protodoctor.report.drawing import GREY, axis_title, draw_absence, new_figure, styled
-from protodoctor.report.stamp import SMALLEST_COUNT
 
 COLOURS = {"igann": "#56b4e9", "gam-splines": "#e69f00", "ebm": "#009e73", "xgboost": "#d55e00"}
 COLOURS |= {"rf": "#9467bd", "lr": "#000000", "dt": "#cc79a7", "ebm-smooth": "#00624a"}

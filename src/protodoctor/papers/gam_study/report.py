@@ -14,9 +14,9 @@ from protodoctor.papers.gam_study.sample import Sample
 from protodoctor.papers.gam_study.tables import StudyResults, task_label
 from protodoctor.report.blocks import Picture, Section, Table
 from protodoctor.report.characteristics import characteristics
+from protodoctor.report.context import ReportContext
 from protodoctor.report.drawing import named, publish
-from protodoctor.report.pages import write_stamped
-from protodoctor.report.stamp import Stamp
+from protodoctor.report.pages import write_page
 
 ADDITIVE = ["lr", "ebm", "gam-splines", "igann"]
 FIGURE_4 = ["Temp+100%mean", "DBP+100%mean", "RR+100%mean", "GCST+100%mean", "sex"]
@@ -31,7 +31,7 @@ APPENDIX |= dict.fromkeys(["ratio", "auroc", "brier"], pl.Float64)
 
 
 def write_study(
-    stamp: Stamp,
+    context: ReportContext,
     study: Study,
     published: str,
     published_counts: dict[str, dict[str, list[int]]],
@@ -46,8 +46,8 @@ def write_study(
     section: Path,
     page: Path,
 ) -> None:
-    stamp, sample = stamp.with_release(facts), Sample.read(table, description)
-    printed = pl.read_csv(published.encode()) if stamp.source == "mimic3" else None
+    context, sample = context.with_release(facts), Sample.read(table, description)
+    printed = pl.read_csv(published.encode()) if context.shows_published else None
     results = StudyResults(study, sample, read_json(summary), printed)
     selections = [read_json(path) for path in selected]
     runs = pl.DataFrame([run for path in appendices for run in read_json(path)], APPENDIX)
@@ -58,7 +58,7 @@ def write_study(
 
     shapes = {
         number: picture(
-            number, draw_shapes(results, rows, heads, stamp.line), title, SHAPES, *notes
+            number, draw_shapes(results, rows, heads, context.line), title, SHAPES, *notes
         )
         for number, (title, rows, heads, notes) in _shape_figures(results).items()
     }
@@ -66,46 +66,47 @@ def write_study(
     outcomes = {"Stays": np.ones(sample.table.height, bool)}
     outcomes |= {task_label(task): sample.table[task].to_numpy() > 0 for task in tasks}
     blocks: list[Table | Picture] = [
-        _outcomes(results, published_counts["outcomes"] if printed is not None else {}, stamp),
+        _outcomes(results, published_counts["outcomes"] if printed is not None else {}, context),
         characteristics(
-            "tabular-2", "Table 2. The cohort", sample.table, sample.schema, outcomes, stamp
+            "tabular-2", "Table 2. The cohort", sample.table, sample.schema, outcomes, context
         ),
         *(results.scores(number) for number in TABLES),
         results.selected(selections),
         shapes.pop("1"),
         picture(
-            "2", draw_selection(results, selections, stamp.line), "Figure 2. Feature selection"
+            "2", draw_selection(results, selections, context.line), "Figure 2. Feature selection"
         ),
         *shapes.values(),
         results.survivors(),
         results.appendix("tabular-imputation", "Appendix. Imputation", scores, balancing=False),
         results.appendix("tabular-balancing", "Appendix. Balancing", scores, balancing=True),
-        picture("balancing", draw_balancing(results, scores, stamp.line), "Appendix. Balancing"),
+        picture("balancing", draw_balancing(results, scores, context.line), "Appendix. Balancing"),
         results.settings(),
     ]
-    sizes = "; ".join(stamp.flow([counts["stays"] for counts in sample.flow.values()]))
+    sizes = "; ".join(context.disclosure.count(counts["stays"]) for counts in sample.flow.values())
     note = (
         f"The first {study.hours} hours of the stays that last that long, from the corrected "
         f"events, in {study.folds} folds by patient. Stays after each filter: {sizes}."
     )
     content = Section(title="Additive models against black boxes", blocks=blocks, notes=[note])
     content.write(section)
-    content.write_tables(tables, stamp)
-    write_stamped(page, "The GAM study", stamp, [content])
+    content.write_tables(tables, context)
+    write_page(page, "The GAM study", context, [content])
 
 
-def _outcomes(results: StudyResults, published: dict[str, list[int]], stamp: Stamp) -> Table:
+def _outcomes(
+    results: StudyResults, published: dict[str, list[int]], context: ReportContext
+) -> Table:
     table, rows = results.sample.table, []
     codes = results.sample.categories("sex")
     sexes = [table["sex"] == codes["female"], table["sex"] == codes["male"], table["sex"] >= 0]
     for task in (task for task in results.study.tasks if task in table):
         counts = np.array([[(sex & (table[task] == y)).sum() for sex in sexes] for y in (0, 1)])
-        hidden = stamp.hides(counts).any()
         for answer, line in zip(("no", "yes"), counts, strict=True):
             printed = [f"{n:,}" for n in published.get(f"{task} {answer}", [])]
-            cells = ["hidden" if hidden else f"{count:,}" for count in line]
+            cells = [context.disclosure.count(count) for count in line]
             rows.append([f"{task_label(task)}: {answer}", *cells, *printed])
-    totals = [stamp.count(int(sex.sum())) for sex in sexes]
+    totals = [context.disclosure.count(int(sex.sum())) for sex in sexes]
     rows.append(["Total", *totals, *(f"{n:,}" for n in published.get("total", []))])
     columns = ["Female", "Male", "Total"]
     columns += [f"{name}, published" for name in columns if published]

@@ -17,7 +17,8 @@ from protodoctor.evaluation.scores import score, write_rows
 from protodoctor.metrics.ranking import auroc
 from protodoctor.papers.gam_study.design import Study
 from protodoctor.papers.gam_study.sample import Sample
-from protodoctor.report.stamp import SMALLEST_COUNT, Stamp
+from protodoctor.report.context import ReportContext
+from protodoctor.report.disclosure import SMALLEST_COUNT
 
 METRICS = ("auroc", "auprc")
 GAPS = {"interpretable": ("simple", "GAM"), "GAM": ("GAM",)}  # from the best black box
@@ -32,7 +33,7 @@ def score_study(
     fits: list[Path],
     study: Study,
     facts: Path,
-    stamp: Stamp,
+    context: ReportContext,
     draws: int,
     predictions: Path,
     metrics: Path,
@@ -65,7 +66,7 @@ def score_study(
         for cell, folds in resampled.items()
     }
     pl.concat(frames).write_parquet(predictions)
-    write_rows(rows, stamp.with_release(facts), metrics)
+    write_rows(rows, context.with_release(facts), metrics)
     content = {
         "/".join(cell): {"folds": folds} | {m: interval(means[cell][m]) for m in METRICS}
         for cell, folds in cells.items()

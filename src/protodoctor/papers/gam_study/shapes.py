@@ -6,7 +6,7 @@ import numpy as np
 
 from protodoctor.features.scaling import Scaler
 from protodoctor.papers.gam_study.sample import Sample
-from protodoctor.report.stamp import SMALLEST_COUNT
+from protodoctor.report.disclosure import SMALLEST_COUNT
 
 if TYPE_CHECKING:
     from protodoctor.models.tabular.estimator import Classifier

@@ -14,8 +14,9 @@ from protodoctor.papers.protodoctor.figures import draw_interaction, draw_trajec
 from protodoctor.report.atlas import atlas as atlas_blocks
 from protodoctor.report.blocks import Picture, Section, Table
 from protodoctor.report.case import contributions, draw_case
+from protodoctor.report.context import ReportContext
+from protodoctor.report.disclosure import SMALLEST_COUNT
 from protodoctor.report.drawing import draw_absence, named, publish
-from protodoctor.report.stamp import SMALLEST_COUNT, Stamp
 
 # By outcome: the figure, and the quantile of that outcome's test risks at which its stay lies.
 EXAMPLES = {"died": (1, "4", 0.75), "survived": (0, "5", 0.25)}
@@ -27,7 +28,7 @@ def cohort_of(folder: Path) -> StoredCohort:
 
 
 def write_prototypes(
-    stamp: Stamp,
+    context: ReportContext,
     facts: Path,
     seeds: list[Path],
     plus: list[Path],
@@ -37,10 +38,10 @@ def write_prototypes(
     private: Path,
 ) -> None:
     """Describe each model's first seed, and state what holds in all its seeds."""
-    stamp = stamp.with_release(facts)
+    context = context.with_release(facts)
     found: dict[str, list[statements.Statement]] = {}
     blocks: dict[bool, list[Table | Picture]] = {False: [], True: []}
-    figure, notes = draw_absence(NO_MODEL.format("protodoctor"), stamp.line), []
+    figure, notes = draw_absence(NO_MODEL.format("protodoctor"), context.line), []
     for folders in filter(None, (seeds, plus)):
         cohort, card = cohort_of(folders[0]), read_card(folders[0])
         rows, name = cohort.rows("train"), card.recipe.name
@@ -49,7 +50,7 @@ def write_prototypes(
             find(surveys[0], cohort, rows) for find in (atlas.courses, atlas.cohorts)
         )
         for only, own in blocks.items():
-            own += atlas_blocks(name, courses, cohorts, cohort, stamp, only)
+            own += atlas_blocks(name, courses, cohorts, cohort, context, only)
         notes.append(
             f"From {name}, {card.protocol} protocol, {card.hours} h, seed {card.recipe.seed}: its "
             f"{card.fitted['prototypes']} course prototypes are {len(courses)} different stays."
@@ -57,27 +58,30 @@ def write_prototypes(
         found[name] = statements.statements(surveys, courses, cohort)
         if folders is seeds:
             words = {c.id: c.description for c in courses if len(c.rows) >= SMALLEST_COUNT}
-            figure = draw_interaction(surveys[0].weights, words, stamp.line)
+            figure = draw_interaction(surveys[0].weights, words, context.line)
     heat_map = publish(figure, "Figure 6. How each cohort changes each course's weight", figures)
     section = Section(
         title="Prototypes",
         notes=notes,
-        blocks=[heat_map, _table_b1(found, len(seeds or plus), stamp), *blocks[False]],
+        blocks=[heat_map, _table_b1(found, len(seeds or plus), context), *blocks[False]],
     )
     section.write(shared)
-    section.write_tables(tables, stamp)
+    section.write_tables(tables, context)
     title = "Prototype atlas, with the stays themselves"
     Section(title=title, notes=notes, blocks=blocks[True]).write(private)
 
 
-def _table_b1(found: dict[str, list[statements.Statement]], seeds: int, stamp: Stamp) -> Table:
+def _table_b1(
+    found: dict[str, list[statements.Statement]], seeds: int, context: ReportContext
+) -> Table:
+    count = context.disclosure.count
     rows = [
         [
             name,
             f"Among stays with {s.course}, the model associates {s.higher} with a higher risk, "
             f"relative to {s.lower}, than it does in a typical course.",
             f"{np.exp(min(s.effects)):.1f} to {np.exp(max(s.effects)):.1f}",
-            *(f"{stamp.part(d, n)[0]} of {n:,}" for d, n in zip(s.deaths, s.stays, strict=True)),
+            *(f"{count(d)} of {count(n)}" for d, n in zip(s.deaths, s.stays, strict=True)),
         ]
         for name, own in found.items()
         for s in own
@@ -105,7 +109,7 @@ def _table_b1(found: dict[str, list[statements.Statement]], seeds: int, stamp: S
 
 
 def write_cases(
-    stamp: Stamp,
+    context: ReportContext,
     facts: Path,
     model: list[Path],
     plus: list[Path],
@@ -114,7 +118,7 @@ def write_cases(
     section: Path,
 ) -> None:
     """Explain one test stay of each outcome. Any list of model folders may be empty."""
-    origin = stamp.with_release(facts).line
+    origin = context.with_release(facts).line
     trajectories = draw_absence(NO_MODEL.format("protodoctor or protorynet"), origin)
     blocks: list[Table | Picture] = []
     stays = _choose_examples(model[0], protorynet) if model else {}

@@ -10,7 +10,7 @@ from scipy.special import stdtr
 from protodoctor.evaluation.bootstrap import REFERENCE
 from protodoctor.models.registry import Registry
 from protodoctor.report.blocks import Section, Table
-from protodoctor.report.stamp import Stamp
+from protodoctor.report.context import ReportContext
 
 # By model: whether it has prognostication, and the course-by-cohort interaction.
 ABLATIONS = {"protodoctor-dp": ["", ""], "protodoctor-d": ["✓", ""], REFERENCE: ["✓", "✓"]}
@@ -110,7 +110,7 @@ def format_row(rows: pl.DataFrame, pattern: str) -> str:
 
 
 def write_scores(
-    stamp: Stamp,
+    context: ReportContext,
     models: Registry,
     published: str,
     facts: Path,
@@ -122,7 +122,7 @@ def write_scores(
     results = Results(
         pl.read_parquet(metrics, glob=False),
         pl.read_parquet(intervals, glob=False),
-        pl.read_csv(published.encode()) if stamp.source == "mimic3" else None,
+        pl.read_csv(published.encode()) if context.source == "mimic3" else None,
         {name: entry.label for name, entry in models.items() if entry.role != "audit"},
     )
     blocks = [
@@ -144,4 +144,4 @@ def write_scores(
     ]
     scores = Section(title="Accuracy", blocks=list(blocks))
     scores.write(section)
-    scores.write_tables(tables, stamp.with_release(facts))
+    scores.write_tables(tables, context.with_release(facts))
