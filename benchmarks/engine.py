@@ -1,10 +1,13 @@
 """Time the networks against the plain formulation, side by side, on one core.
 
-python benchmarks/engine.py
+python benchmarks/engine.py [SETTING ...]
+
+The epoch runs on simulated stays, unless settings such as `source=` and `data=` name others.
 """
 
 import re
 import statistics
+import sys
 import time
 import timeit
 from pathlib import Path
@@ -14,7 +17,6 @@ import plain_networks as plain
 import torch
 from extraction import measure, snakemake
 
-from protodoctor.api import load_model
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.grid import channel_columns
 from protodoctor.models.nn.network import Shape, Stays
@@ -22,6 +24,7 @@ from protodoctor.models.nn.training import step, tune_process
 from protodoctor.models.prototype.protodoctor import ProtoDoctor
 from protodoctor.models.sequence.aicare import AICare
 from protodoctor.models.sequence.concare import ConCare
+from protodoctor.models.storage import load_model
 from protodoctor.sources.catalog import load_protocol
 
 HOURS, STATICS = 48, 12
@@ -51,10 +54,8 @@ def race(work, ours, theirs, rounds):
 
 
 def race_steps(work, ours, theirs, batch, rounds):
-    fast, slow = (
-        torch.optim.Adam(ours.parameters(), fused=True),
-        torch.optim.Adam(theirs.parameters()),
-    )
+    fast = torch.optim.Adam(ours.parameters(), fused=True)
+    slow = torch.optim.Adam(theirs.parameters())
     race(work, lambda: step(ours, fast, batch), lambda: step(theirs, slow, batch), rounds)
 
 
@@ -67,15 +68,15 @@ def race_encoders(work, ours, theirs, grid):
     )
 
 
-def race_epochs(out):
+def race_epochs(out, source):
     """Set an epoch as the workflow logs it against a plain one over the same stays."""
-    settings = "models=protodoctor", "protocols=benchmark", "hours=48", "seeds=0", f"out={out}"
+    settings = *source, "models=protodoctor", "hours=48", "seeds=0", f"out={out}"
     measure(snakemake("neural", *settings), out)
-    log = (out / "logs/train_model/benchmark/48h/protodoctor/seed0.log").read_text()
+    log = min(out.glob("logs/train_model/*/48h/protodoctor/seed0.log")).read_text()
     fast = statistics.median(map(float, re.findall(r"\(([\d.]+) s\)", log)))
-    cohort = StoredCohort(out / "restricted/benchmark/48h")
+    cohort = StoredCohort(min(out.glob("restricted/*/48h")))
     model = load_model(cohort.folder / "models/protodoctor/seed0")
-    training, validation = (model.stays(cohort, cohort.rows(part)) for part in ("train", "val"))
+    training, validation = (model.stays(cohort.part(part)) for part in ("train", "val"))
     batches = [training[rows] for rows in torch.randperm(len(training)).split(32)]
     theirs = plain.ProtoDoctor(model.network).train()
     optimiser = torch.optim.Adam(theirs.parameters())
@@ -115,7 +116,7 @@ def main():
     for ours, kind in ((ConCare(mimic, 33), plain.ConCare), (AICare(mimic), plain.AICare)):
         race_steps(f"{kind.__name__} step, 76 channels", ours, kind(ours), batch, 3)
     with TemporaryDirectory() as out:
-        race_epochs(Path(out))
+        race_epochs(Path(out), sys.argv[1:] or ["protocols=benchmark"])
 
 
 if __name__ == "__main__":

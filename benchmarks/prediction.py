@@ -61,7 +61,7 @@ def main(folder, scratch, stays):
     print(f"API, one stay: predict {1000 * seconds(lambda: predict(model, one)):.0f} ms", end=", ")
     print(f"explain {1000 * seconds(lambda: explain(folder, one)):.0f} ms")
 
-    twin, sample = plain.ProtoDoctor(model.network).eval(), model.stays(cohort, slice(PLAIN_SAMPLE))
+    twin, sample = plain.ProtoDoctor(model.network).eval(), model.stays(cohort)[:PLAIN_SAMPLE]
     with torch.no_grad():
         slow = min(
             seconds(

@@ -56,16 +56,15 @@ class Cohorts(nn.Module):
 
     def forward(self, statics: Tensor) -> Tensor:
         """Return one-hot (stay, cohort). Its gradient is that of a soft choice."""
-        embedded, count = self.embed(statics), len(self.weight)
+        closeness = cosines(self.embed(statics), self.prototypes)
         if self.training:
-            alike = similarity(embedded, self.prototypes)
-            soft = (alike / SOFT_TEMPERATURE).softmax(dim=1)
-            return one_hot(alike.argmax(dim=1), count) + (soft - soft.detach())
+            soft = ((SHARPNESS * closeness).sigmoid() / SOFT_TEMPERATURE).softmax(dim=1)
+            return one_hot(closeness.argmax(dim=1), len(self.weight)) + (soft - soft.detach())
         # Prototypes that are one stay differ only by rounding, which must not decide between them.
         is_projected = self.stays.any()
         is_repeat = (self.stays[:, None] == self.stays).tril(-1).any(dim=1) & is_projected
-        closeness = cosines(embedded, self.prototypes).masked_fill(is_repeat, -torch.inf)
-        return one_hot(closeness.argmax(dim=1), count).to(closeness.dtype)
+        nearest = closeness.masked_fill(is_repeat, -torch.inf).argmax(dim=1)
+        return one_hot(nearest, len(self.weight)).to(closeness.dtype)
 
     def penalty(self) -> Tensor:
         return DIVERSITY_WEIGHT * crowding(self.prototypes)
