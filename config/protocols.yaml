@@ -5,10 +5,10 @@ benchmark:
   drop_flagged_errors: false
   exclude_early_deaths: false
   shortest_stay: 48
-  hours_before_admission: 0
+  size_before_admission: false
 corrected:
   apply_limits: true
   drop_flagged_errors: true
   exclude_early_deaths: true
   shortest_stay: 0
-  hours_before_admission: 24
+  size_before_admission: true

@@ -45,6 +45,16 @@ signals:
   GLU: {mean: 145, between: 35, within: 12, every: 6, lab: [50931, mg/dL]}
   pH: {mean: 7.4, between: 0.025, within: 0.025, every: 8, never: 0.2, decimals: 2, lab: [50820, units]}
 
+# Variables of add_variables scatter around their normal value, by `spread` times the logarithmic
+# width of their limits. A course multiplies some of them by its `factors`.
+added:
+  every: 8
+  spread: 0.04
+  factors:
+    shock: {lactate: 3, creatinine: 1.8, urea_nitrogen: 1.8, urine_output: 0.4, bicarbonate: 0.8}
+    respiratory failure: {pao2: 0.65, paco2: 1.35}
+    fever: {white_cells: 1.8}
+
 # Rows that `benchmark` and `corrected` treat differently, or that both must drop.
 quirks:
   - {item: 211, text: ["98", "123"], share: 0.2} # a tie that text and numbers settle differently

@@ -36,7 +36,14 @@ tables:
     events: true
     columns:
       {hadm_id: id, icustay_id: id, itemid: id, charttime: time, value: text, valueuom: text}
-    extras: {error: id}
+    extras: {error: id, storetime: time}
   LABEVENTS:
     events: true
     columns: {hadm_id: id, itemid: id, charttime: time, value: text, valueuom: text}
+  OUTPUTEVENTS:
+    events: true
+    only_for: urine_output
+    columns:
+      {hadm_id: id, icustay_id: id, itemid: id, charttime: time, value: text, valueuom: text}
+    extras: {error: id}
+    aliases: {error: iserror}

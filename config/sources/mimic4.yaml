@@ -15,6 +15,7 @@ tables:
     columns:
       {subject_id: id, hadm_id: id, admittime: time, dischtime: time, deathtime: time, race: text}
     extras: {hospital_expire_flag: id}
+    aliases: {race: ethnicity} # release 1.0
   icustays:
     key: stay_id
     columns:
@@ -24,8 +25,15 @@ tables:
     events: true
     columns:
       {hadm_id: id, stay_id: id, itemid: id, charttime: time, valuenum: text, valueuom: text}
-    extras: {value: text}
+    extras: {value: text, storetime: time}
   labevents:
     events: true
     columns: {hadm_id: id, itemid: id, charttime: time, valuenum: text, valueuom: text}
+    extras: {value: text, storetime: time, specimen_id: id}
+  outputevents:
+    events: true
+    only_for: urine_output
+    columns:
+      {hadm_id: id, stay_id: id, itemid: id, charttime: time, valuenum: text, valueuom: text}
     extras: {value: text}
+    aliases: {valuenum: value}

@@ -1,6 +1,7 @@
-# The 17 variables of Harutyunyan et al. (2019), in the order of the benchmark's columns.
-# docs/extending.md describes every key. A `benchmark:` or `corrected:` block replaces keys
-# under that protocol alone. The order of `levels` is the order of the one-hot columns.
+# The 17 variables of Harutyunyan et al. (2019), in the order of the benchmark's columns, then
+# those that add_variables can add. An entry names a concept, whose keys it may replace, and has
+# the keys of `Reading` in sources/catalog.py. A `benchmark:` or `corrected:` block holds keys for
+# that protocol alone. The order of `levels` is the order of the one-hot columns.
 variables:
   - name: Capillary refill rate
     concept: capillary_refill
@@ -117,6 +118,10 @@ variables:
     items: [807, 811, 1529, 3745, 50809, 50931, 220621, 225664, 226537]
     benchmark:
       add_items: [51478] # urine
+    corrected:
+      add_items: [52027, 52569, 228388]
+      laboratory: true
+      bedside: [807, 3745, 225664]
 
   - name: Heart Rate
     concept: heart_rate
@@ -139,6 +144,8 @@ variables:
     items: [52, 224, 456, 3312, 3314, 3316, 3320, 3322, 6702, 220052, 220181, 224322, 225312]
     benchmark:
       ties_as_text: true
+    corrected:
+      add_items: [443, 6927]
 
   - name: Oxygen saturation
     concept: oxygen_saturation
@@ -146,12 +153,17 @@ variables:
     read: plain_decimal
     items: [646, 834, 8498, 50817, 220227, 220277]
     convert: [{at_most: 1, multiply: 100}]
+    corrected:
+      laboratory: true
+      bedside: [646, 8498, 220277]
+      arterial_by: &specimen [50800, 52033]
 
   - name: Respiratory rate
     concept: respiratory_rate
     code: RR
-    items: [614, 615, 618, 651, 3603, 220210, 224422, 224689, 224690]
+    items: [615, 618, 651, 3603, 220210, 224422, 224690]
     benchmark:
+      add_items: [614, 224689] # only the breaths that a ventilated patient starts
       ties_as_text: true
 
   - name: Systolic blood pressure
@@ -164,8 +176,12 @@ variables:
     concept: temperature
     code: Temp
     typical: [0, 45]
-    items: [676, 677, 678, 679, 3654, 3655, 223761, 223762]
+    items: [676, 677, 678, 679, 3654, 223761, 223762]
     convert: [{at_least: 79, subtract: 32, multiply: 5, divide: 9}]
+    benchmark:
+      add_items: [3655] # skin
+    corrected:
+      add_items: [226329, 227632, 227634]
 
   - name: Weight
     concept: weight
@@ -181,9 +197,39 @@ variables:
     concept: ph
     code: pH
     read: plain_decimal
-    items: [780, 860, 1126, 1673, 3839, 4202, 4753, 50820, 220274, 223830]
+    items: [780, 1126, 4202, 4753, 50820, 223830]
     benchmark:
-      add_items: [50831, 51094, 51491] # urine and other fluids
+      add_items: [860, 220274, 1673, 3839, 50831, 51094, 51491] # venous blood and other fluids
+    corrected:
+      laboratory: true
+      arterial_by: *specimen
+
+# Laboratory values come from LABEVENTS alone, since the chart only repeats them.
+more_variables:
+  - {concept: albumin, items: [50862, 52022, 53085], <<: &lab {laboratory: true, read: bounded}}
+  - {concept: alkaline_phosphatase, items: [50863, 53086], <<: *lab}
+  - {concept: alanine_transaminase, items: [50861], <<: *lab}
+  - {concept: aspartate_transaminase, items: [50878], <<: *lab}
+  - {concept: bicarbonate, items: [50803, 50882], <<: *lab}
+  - {concept: bilirubin, items: [50885, 53089], <<: *lab}
+  - {concept: cholesterol, items: [50907], <<: *lab}
+  - {concept: creatinine, items: [50912, 52024, 52546], <<: *lab}
+  - {concept: haematocrit, items: [50810, 51221, 51638, 51639, 52028], <<: *lab}
+  - {concept: lactate, items: [50813, 52442, 53154], <<: *lab}
+  - {concept: magnesium, items: [50960], <<: *lab}
+  - {concept: paco2, items: [50818], arterial_by: *specimen, <<: *lab}
+  - {concept: pao2, items: [50821], arterial_by: *specimen, <<: *lab}
+  - {concept: platelets, items: [51265, 51704], <<: *lab}
+  - {concept: potassium, items: [50822, 50971, 52452, 52610], <<: *lab}
+  - {concept: sodium, items: [50824, 50983, 52455, 52623], <<: *lab}
+  - {concept: troponin_i, items: [51002, 52642], <<: *lab}
+  - {concept: troponin_t, items: [51003], <<: *lab}
+  - {concept: urea_nitrogen, items: [51006, 52647], <<: *lab}
+  - {concept: white_cells, items: [51301, 51300, 51755, 51756], <<: *lab}
+  - concept: urine_output # from OUTPUTEVENTS
+    items:
+      [40055, 40056, 40057, 40069, 40085, 40094, 40096, 40405, 40428, 40473, 40651, 40715, 41184,
+       43175, 44676, 226557, 226558, 226559, 226560, 226561, 226563, 226564, 226565, 226567, 226584]
 
 statics:
   - concept: ethnicity

@@ -50,6 +50,27 @@ def with_blank_lines(frame, path):
     path.with_suffix(".csv").write_text(re.sub("\n", "\n\n  \n", frame.write_csv(), count=1) + "\n")
 
 
+def in_own_folder(frame, path):
+    path.with_suffix(".csv").mkdir()
+    frame.write_csv(path.with_suffix(".csv") / f"{path.name}.csv")
+
+
+def as_csv_parts(frame, path):
+    folder = path.parent / "mimic-iii-1.4" / path.name
+    folder.mkdir(parents=True)
+    for number, part in enumerate(frame.iter_slices(3000)):
+        part.write_csv(folder / f"{number:03}.csv")
+
+
+def from_spreadsheet(frame, path):
+    text = frame.write_csv()
+    if "EVENTS" not in path.name:
+        times = TIMES.str.to_datetime("%F %T").dt.strftime("%d.%m.%Y %T")
+        frame = frame.with_columns(times, pl.col("^LOS$").str.replace(".", ",", literal=True))
+        text = f"Tabelle {path.name}, März\n\n{frame.write_csv(separator=';')}"
+    path.with_suffix(".csv").write_text(text, encoding="cp1252")
+
+
 FORMS = {
     "quoted": as_csv(quote_style="always"),
     "lower-case headers and names": as_csv(lambda f: f.rename(str.lower), name=str.lower),
@@ -62,6 +83,10 @@ FORMS = {
     "UTC after times": as_csv(lambda f: f.with_columns(TIMES + " UTC")),
     "midnight left out": as_csv(lambda f: f.with_columns(TIMES.str.strip_suffix(" 00:00:00"))),
     "R's gaps": as_csv(null_value="NA"),
+    "Postgres's gaps": as_csv(null_value="\\N"),
+    "each file in its own folder": in_own_folder,
+    "CSV parts, one folder down": as_csv_parts,
+    "small tables from a German spreadsheet": from_spreadsheet,
     "blank lines": with_blank_lines,
     "Parquet of text": lambda frame, path: frame.write_parquet(path.with_suffix(".parquet")),
     "Parquet in UTC": lambda frame, path: (

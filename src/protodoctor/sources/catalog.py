@@ -16,6 +16,7 @@ class Table(Record):
 
     columns: dict[str, Kind]
     extras: dict[str, Kind] = {}
+    aliases: dict[str, str] = {}  # the name that a column has in some releases
     key: str | None = None  # a column whose values must be unique
     optional: bool = False
     events: bool = False  # it is too big to hold, so a job of its own scans it
@@ -69,9 +70,14 @@ class Reading(Record):
     """Where one variable is charted, and how its text becomes a number."""
 
     items: list[int] = []
-    read: Literal["number", "plain_decimal", "before_slash", "after_slash", "words"] = "number"
+    read: Literal["number", "plain_decimal", "before_slash", "after_slash", "words", "bounded"] = (
+        "number"
+    )
     convert: list[Conversion] = []
     ties_as_text: bool = False
+    laboratory: bool = False  # a value is not known until it is stored
+    bedside: list[int] = []  # those of a laboratory variable's items that are read at the bed
+    arterial_by: list[int] = []  # items that name the specimen, which must not be venous
 
 
 class Protocol(Record):
@@ -83,7 +89,8 @@ class Protocol(Record):
     drop_flagged_errors: bool
     exclude_early_deaths: bool  # a patient who has died by the prediction time is left out
     shortest_stay: int  # a shorter window is cut from the cohort of this many hours
-    hours_before_admission: int  # a height or weight this much earlier counts as that of hour 0
+    size_before_admission: bool  # a height or weight from just before it counts as that of hour 0
+    alerts: list[str] = []  # what went wrong when the source's values were cleaned
 
     @classmethod
     def read(cls, path: Path) -> "Protocol":
@@ -159,7 +166,8 @@ def load_items(source: str, *added: str) -> list[int]:
     """Return the item ids that any of the source's protocols maps."""
     entry = load_source(source)
     protocols = [load_protocol(str(entry.variables), name, *added) for name in entry.protocols]
-    return sorted({item for p in protocols for reading in p.readings for item in reading.items})
+    readings = [reading for protocol in protocols for reading in protocol.readings]
+    return sorted({item for reading in readings for item in reading.items + reading.arterial_by})
 
 
 def load_statics(file: str) -> list[Static]:

@@ -7,6 +7,8 @@ from protodoctor.sources.catalog import Protocol
 
 EVENT_COLUMNS = ["stay_id", "hours", "variable", "value"]
 INSTANT = ["stay_id", "hours", "variable"]
+# Admission height and weight are often stamped shortly before the stay begins.
+HOURS_BEFORE_ADMISSION = 24
 
 
 def inside(hours: float | pl.Expr) -> pl.Expr:
@@ -44,10 +46,24 @@ def as_known(events: pl.DataFrame) -> pl.DataFrame:
 
 def is_measurement(protocol: Protocol) -> pl.Expr:
     """Whether an event is more than the height or weight that describes a patient on admission."""
-    if not protocol.hours_before_admission:
-        return pl.lit(True)
-    describing = [static.first_of for static in protocol.description.statics if static.first_of]
-    return ~pl.col("variable").is_in(describing) | (pl.col("hours") > 0)
+    return ~_is_size(protocol) | (pl.col("hours") > 0)
+
+
+def move_to_admission(events: pl.DataFrame, protocol: Protocol) -> pl.DataFrame:
+    """Move heights and weights from just before admission to hour 0, where the latest wins."""
+    hours = pl.col("hours")
+    is_early = _is_size(protocol) & hours.is_between(-HOURS_BEFORE_ADMISSION, 0)
+    rank = pl.col("rank") if "rank" in events else 0.0
+    return events.with_columns(
+        hours=pl.when(is_early).then(0.0).otherwise(hours),
+        rank=pl.when(is_early).then(hours).otherwise(rank),
+    )
+
+
+def _is_size(protocol: Protocol) -> pl.Expr:
+    """Whether an event is a height or weight, under a protocol that takes those on admission."""
+    names = [static.first_of for static in protocol.description.statics if static.first_of]
+    return pl.col("variable").is_in(names if protocol.size_before_admission else [])
 
 
 def drop_rows(

@@ -23,12 +23,14 @@ from protodoctor.core.errors import InputError
 from protodoctor.core.files import resolve, write_json
 from protodoctor.core.schema import Schema, Static
 from protodoctor.sources.catalog import Protocol, Source, make_protocol
-from protodoctor.sources.cleaning import EVENT_COLUMNS, clean, drop_rows, inside
+from protodoctor.sources.cleaning import EVENT_COLUMNS, clean, drop_rows, inside, move_to_admission
 from protodoctor.sources.files.checks import check_disk
 from protodoctor.sources.files.locate import find_files
 from protodoctor.sources.ids import id_text, opaque_ids
 
 CONTEXT_COLUMNS = ["care_unit", "charting_system", "site", "official"]
+UNUSABLE = ("no number or known category", "outside the limits")
+FEWEST_FOR_AN_ALERT = 10  # values
 Tallies = dict[str, dict[str, int]]
 
 
@@ -142,8 +144,21 @@ def write_events(
         if 2 * tally["read"] != sum(tally.values()):
             raise ValueError(f"the rows of {name} that were kept and dropped do not add up")
     cleaned.select(*EVENT_COLUMNS, "^known$").write_parquet(events)
-    write_json(description, protocol.model_dump())
+    write_json(description, protocol.model_dump() | {"alerts": _mostly_dropped(values)})
     write_json(counts, {"rows": rows, "values": values})
+
+
+def _mostly_dropped(values: Tallies) -> list[str]:
+    """Name the variables of which so many values are unusable that a wrong unit is likely."""
+    alerts = []
+    for name, tally in values.items():
+        unusable = sum(tally.get(reason, 0) for reason in UNUSABLE)
+        if unusable > max(tally.get("kept", 0), FEWEST_FOR_AN_ALERT):
+            alerts.append(
+                f"Most values of {name} are no numbers or lie outside its plausible limits, and "
+                "are left out. Check its unit."
+            )
+    return alerts
 
 
 def eligible_stays(stays: pl.DataFrame) -> pl.DataFrame:
@@ -179,4 +194,4 @@ def _place_in_stays(
         "no time": pl.col("hours").is_null(),
         "outside the window": ~inside(hours or float("inf")),
     }
-    return drop_rows(events, reasons)
+    return drop_rows(move_to_admission(events, protocol), reasons)

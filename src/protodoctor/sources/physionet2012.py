@@ -1,8 +1,5 @@
 """PhysioNet 2012's one file per stay to stays and events."""
 
-import io
-import tarfile
-from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -12,8 +9,10 @@ from protodoctor.core.progress import log
 from protodoctor.sources.catalog import Table
 from protodoctor.sources.cleaning import drop_rows
 from protodoctor.sources.contract import Records, Request
+from protodoctor.sources.files.archives import members
 from protodoctor.sources.files.checks import check_key, collecting, verify_listed
-from protodoctor.sources.files.strict import naming_damage, open_bytes, read_table
+from protodoctor.sources.files.small import read_table
+from protodoctor.sources.files.strict import naming_damage
 
 # Length_of_stay and Survival give the outcome away, so they are never read.
 OUTCOMES = Table(columns={"recordid": "id", "in-hospital_death": "id"})
@@ -50,8 +49,9 @@ def _read_sets(request: Request) -> tuple[pl.DataFrame, pl.DataFrame]:
     problems: list[str] = []
     sets = {}
     for letter in SETS:
-        records = found.get(f"set-{letter}.tar.gz") or found.get(f"set-{letter}")
-        labels = found.get(f"outcomes-{letter}.txt")
+        packings = [f"set-{letter}{ending}" for ending in (".tar.gz", ".zip", ".tar", "")]
+        records = next((found[name] for name in packings if name in found), None)
+        labels = found.get(f"outcomes-{letter}.txt") or found.get(f"outcomes-{letter}.csv")
         if records and labels:
             sets[letter] = records, labels
         elif records or labels:
@@ -83,7 +83,10 @@ def _read_set(letter: str, records: Path, labels: Path) -> tuple[pl.DataFrame, p
     if not outcomes["in-hospital_death"].is_in([0, 1]).fill_null(False).all():
         raise InputError(f"{labels} has an In-hospital_death that is not 0 or 1. Fetch it again.")
     with naming_damage(records):
-        texts = {int(name): text.decode("utf-8-sig") for name, text in _stay_files(records)}
+        files = {name.removesuffix(".txt"): content for name, content in members(records)}
+        texts = {
+            int(n): content.decode("utf-8-sig") for n, content in files.items() if n.isdecimal()
+        }
     if strays := set(texts) ^ set(outcomes["recordid"]):
         raise InputError(
             f"{len(strays):,} stays are in only one of {records} and {labels}. Fetch both again."
@@ -111,22 +114,6 @@ def _read_set(letter: str, records: Path, labels: Path) -> tuple[pl.DataFrame, p
         mortality=pl.col("in-hospital_death").cast(pl.Int8),
         set=pl.lit(letter),
     ), rows.collect()
-
-
-def _stay_files(records: Path) -> Iterator[tuple[str, bytes]]:
-    """Yield the id and content of each <RecordID>.txt in an archive or a folder."""
-    if records.is_dir():
-        yield from ((p.stem, p.read_bytes()) for p in records.glob("*.txt") if p.stem.isdecimal())
-        return
-    with open_bytes(records) as stream:  # read to the end, where gzip keeps its checksum
-        content = io.BytesIO(stream.read())
-    try:
-        with tarfile.open(fileobj=content) as archive:
-            for member in archive:
-                if (stem := Path(member.name).stem).isdecimal() and member.isfile():
-                    yield stem, (archive.extractfile(member) or io.BytesIO()).read()
-    except tarfile.TarError:
-        raise InputError(f"{records} is not a whole tar archive. Fetch it again.") from None
 
 
 def _describe(rows: pl.DataFrame) -> pl.DataFrame:

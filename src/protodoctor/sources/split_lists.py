@@ -1,5 +1,6 @@
 """The benchmark's lists of test and validation patients."""
 
+import re
 from pathlib import Path
 
 from protodoctor.core.errors import InputError
@@ -13,7 +14,10 @@ def read_list(path: Path) -> dict[int, int]:
     flags: dict[int, int] = {}
     lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
     for number, line in enumerate(lines, start=1):
-        fields = [field.strip(' \t"').removesuffix(".0") for field in line.rstrip(", ").split(",")]
+        fields = [
+            field.strip(' \t"').removesuffix(".0")
+            for field in re.split("[,;\t]", line.rstrip(",; \t"))
+        ]
         if not any(fields):
             continue
         sound = len(fields) == 2 and fields[0].isdecimal() and fields[1] in ("0", "1")

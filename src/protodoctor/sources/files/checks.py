@@ -12,7 +12,8 @@ from protodoctor.core.errors import InputError, raise_all
 from protodoctor.core.progress import log
 from protodoctor.sources.catalog import Source
 from protodoctor.sources.files.locate import find_table, parts
-from protodoctor.sources.files.strict import find_columns, naming_damage, open_bytes, read_table
+from protodoctor.sources.files.small import read_table
+from protodoctor.sources.files.strict import find_columns, naming_damage, open_bytes
 from protodoctor.sources.split_lists import read_list
 
 # Events, grids and summaries of every protocol and window, with room to spare.

@@ -1,19 +1,38 @@
 """Find a source's tables in a folder, under the names that users really give them."""
 
+import os
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 ENDINGS = (".csv", ".csv.gz", ".parquet", "")
+SPREADSHEET_ENDINGS = (".xlsx", ".tsv")  # these count only where there is no other file
 # MIMIC-IV's modules, and the folder that the AWS conversion to Parquet writes.
 SUBFOLDERS = ("hosp", "icu", "core", "parquet")
 
 
 def find_table(folder: Path, name: str) -> list[Path]:
-    """Return every file, or folder of Parquet parts, that could be table `name`."""
-    places = [folder, *(p for p in _children(folder) if p.name.lower() in SUBFOLDERS)]
-    names = [name.lower() + ending for ending in ENDINGS]
-    found = [p for place in places for p in _children(place) if p.name.lower() in names]
-    return [path for path in found if (parts(path) if path.is_dir() else path.suffix)]
+    """Return every file, or folder of parts, that could be table `name`."""
+    # Unpacking a release puts everything one folder deeper.
+    for roots in ([folder], _children(folder)):
+        modules = [p for root in roots for p in _children(root) if p.name.lower() in SUBFOLDERS]
+        paths = [path for place in [*roots, *modules] for path in _children(place)]
+        for endings in (ENDINGS, SPREADSHEET_ENDINGS):
+            names = [name.lower() + ending for ending in endings]
+            named = [path for path in paths if path.name.lower() in names]
+            found = [_unwrapped(p) for p in named if (parts(p) if p.is_dir() else p.suffix)]
+            if found:
+                return found
+    return []
+
+
+def is_csv(path: Path) -> bool:
+    return path.name.lower().endswith((".csv", ".csv.gz"))
+
+
+def _unwrapped(path: Path) -> Path:
+    """Windows unpacks patients.csv.gz to patients.csv/patients.csv, which is just that file."""
+    inside = parts(path)
+    return inside[0] if len(inside) == 1 and is_csv(inside[0]) else path
 
 
 def parts(path: Path) -> list[Path]:
@@ -35,4 +54,4 @@ def find_files(folder: Path, patterns: list[str]) -> list[Path]:
 
 
 def _children(folder: Path) -> list[Path]:
-    return sorted(folder.iterdir()) if folder.is_dir() else []
+    return sorted(folder.iterdir()) if folder.is_dir() and os.access(folder, os.R_OK) else []

@@ -19,7 +19,7 @@ from isal import igzip, isal_zlib
 
 from protodoctor.core.errors import InputError
 from protodoctor.sources.catalog import Kind, Table
-from protodoctor.sources.files.locate import parts
+from protodoctor.sources.files.locate import is_csv, parts
 
 LONGEST_LINE = 1 << 20  # bytes; MIMIC's longest is under 1,000
 PARQUET_BATCH = 1 << 16  # rows
@@ -62,7 +62,10 @@ def naming_damage(path: Path) -> Iterator[None]:
 
 
 def is_parquet(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() == ".parquet"
+    """Whether a file is Parquet, or a folder holds anything but CSV parts."""
+    if path.is_dir():
+        return not all(is_csv(part) for part in parts(path))
+    return path.suffix.lower() == ".parquet"
 
 
 def open_bytes(path: Path) -> IO[bytes]:
@@ -75,10 +78,18 @@ def find_columns(path: Path, table: Table) -> dict[str, str]:
         if is_parquet(path):
             header = pyarrow.parquet.read_schema(parts(path)[0]).names
         else:
-            with open_bytes(path) as stream:
+            with open_bytes(parts(path)[0]) as stream:
                 lines = stream.readline(LONGEST_LINE).decode("utf-8-sig").splitlines()
             header = next(csv.reader(lines), [])
+    return match_columns(header, table, path)
+
+
+def match_columns(header: list[str], table: Table, path: Path) -> dict[str, str]:
+    """Map each wanted column that a header has to the header's own spelling of it."""
     names = [name.strip().lower() for name in header]
+    for name, alias in table.aliases.items():
+        if name not in names and alias in names:
+            names[names.index(alias)] = name
     if missing := [name for name in table.columns if name not in names]:
         hint = ""
         if len(names) <= 1:
@@ -143,13 +154,6 @@ def with_types(frame: pl.DataFrame, path: Path | str, table: Table) -> pl.DataFr
     return pl.DataFrame(
         [_typed(frame.get_column(n, default=empty).alias(n), k, path) for n, k in kinds.items()]
     )
-
-
-def read_table(path: Path, table: Table) -> pl.DataFrame:
-    """Read a whole table, less the empty lines that spreadsheets leave."""
-    frame = to_frame(list(stream(path, table)), path, table)
-    frame = frame.with_columns(pl.col(pl.String).str.strip_chars())
-    return frame.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
 def _typed(column: pl.Series, kind: Kind, path: Path | str) -> pl.Series:

@@ -12,8 +12,9 @@ import pyarrow.parquet
 
 from protodoctor.core.files import write_json
 from protodoctor.core.progress import Ticker, log
+from protodoctor.core.schema import TOLERANCE
 from protodoctor.sources.catalog import Source, Table
-from protodoctor.sources.cleaning import inside
+from protodoctor.sources.cleaning import HOURS_BEFORE_ADMISSION
 from protodoctor.sources.contract import eligible_stays
 from protodoctor.sources.files.checks import choose_table, verify
 from protodoctor.sources.files.strict import naming_damage, stream, to_frame
@@ -33,7 +34,7 @@ def scan_events(
 ) -> None:
     """Write the mapped rows of eligible stays, and how many rows each reason removed.
 
-    It keeps the first `hours` of each stay, or all of it if `hours` is None.
+    It keeps the first `hours` of each stay, or all of it if `hours` is None, and the day before.
     """
     path, table = choose_table(data, name), source.tables[name]
     verify(data, name)
@@ -43,22 +44,22 @@ def scan_events(
     )
     columns = table.columns | table.extras
     named_stay = pl.col(reader.STAY_COLUMN) if reader.STAY_COLUMN in columns else pl.col("owner")
-    # Divided as the benchmark does, so that hours agree to the last bit.
-    elapsed = (pl.col("charttime") - pl.col("intime")).dt.total_seconds() / 60 / 60
     reasons = {
         "no admission id": pl.col("hadm_id").is_null(),
         "admission not eligible": pl.col("owner").is_null(),
         "another stay's id": (named_stay != pl.col("owner")).fill_null(False),
         "empty value": reader.VALUE.is_null(),
         "no time": pl.col("charttime").is_null(),
-        "outside the window": ~inside(pl.col("until")),
+        "outside the window": ~pl.col("hours").is_between(
+            -HOURS_BEFORE_ADMISSION, pl.col("until") + TOLERANCE, closed="left"
+        ),
     }
     tally = Counter(dict.fromkeys(["read", "item not mapped", *reasons, "kept"], 0))
     writer = None
     for chunk in _mapped_rows(path, table, items, tally):
         # A row is paired with each stay of its admission, and counts as kept if one takes it.
         frame = chunk.with_row_index().join(owners, on="hadm_id", how="left", maintain_order="left")
-        frame, left = frame.with_columns(hours=elapsed), chunk.height
+        frame, left = frame.with_columns(hours=_hours_to("charttime")), chunk.height
         for reason, dropped in reasons.items():
             frame, before = frame.filter(~dropped), left
             left = frame["index"].set_sorted().n_unique()
@@ -71,6 +72,8 @@ def scan_events(
             text=reader.VALUE,
             unit=pl.col("valueuom").fill_null(""),
             error=pl.col("error").eq_missing(1) if "error" in columns else False,
+            known=_hours_to("storetime") if "storetime" in columns else pl.lit(None, pl.Float64),
+            specimen="specimen_id" if "specimen_id" in columns else pl.lit(None, pl.Int64),
         ).to_arrow()
         writer = writer or pyarrow.parquet.ParquetWriter(rows, kept.schema)
         writer.write_table(kept)
@@ -78,6 +81,11 @@ def scan_events(
     writer.close()
     log.info(f"{path.name}: {tally['read']:,} rows read, {tally['kept']:,} kept")
     write_json(counts, {name: tally})
+
+
+def _hours_to(time: str) -> pl.Expr:
+    # Divided as the benchmark does, so that hours agree to the last bit.
+    return (pl.col(time) - pl.col("intime")).dt.total_seconds() / 60 / 60
 
 
 def _mapped_rows(

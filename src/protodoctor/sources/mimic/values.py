@@ -5,13 +5,15 @@ from pathlib import Path
 import polars as pl
 
 from protodoctor.core.files import read_json
-from protodoctor.core.schema import TOLERANCE, Variable
+from protodoctor.core.schema import Variable
 from protodoctor.sources.catalog import Conversion, Protocol, Reading
-from protodoctor.sources.cleaning import clean
+from protodoctor.sources.cleaning import clean, inside, move_to_admission
 from protodoctor.sources.contract import eligible_stays, write_events
+from protodoctor.sources.mimic.laboratory import mark_venous, share_store_times
 
 _PLAIN_DECIMAL = r"^([0-9]+(\.[0-9]*)?|\.[0-9]+)$"
 _SLASHED = r"^([0-9]+)/([0-9]+)$"
+_BEYOND = r"(?i)^\s*([<>]=?|less than|greater than)"
 _SPELLING = ["item", "text", "unit", "error"]
 
 
@@ -27,11 +29,22 @@ def clean_events(
     """Write a protocol's events, and what became of each table's and each variable's rows."""
     eligible = eligible_stays(pl.read_parquet(stays, glob=False))
     every_row = pl.scan_parquet(rows, glob=False)
-    own = every_row.filter(
-        pl.col("stay_id").is_in(eligible["stay_id"].implode()), pl.col("hours") > -TOLERANCE
-    )
+    own = every_row.filter(pl.col("stay_id").is_in(eligible["stay_id"].implode()))
+    frame = move_to_admission(_read_rows(own, protocol), protocol)
+    frame = _settle_laboratory(frame.filter(inside(float("inf"))), own, protocol)
+    cleaned, tally = clean(frame, protocol.description)
+    total = every_row.select(pl.len()).collect().item()
+    tally["(rows of other items or stays, or from before admission)"] = {
+        "not used": total - frame.height
+    }
+    tables = {name: counted for path in scanned for name, counted in read_json(path).items()}
+    write_events(cleaned, protocol, tables, tally, events, description, counts)
+
+
+def _read_rows(rows: pl.LazyFrame, protocol: Protocol) -> pl.DataFrame:
+    """Return the rows of the protocol's items, each with its variable and value."""
     # Millions of rows hold a few thousand spellings, so each spelling is read once.
-    spellings = own.select(_SPELLING).unique().collect()
+    spellings = rows.select(_SPELLING).unique().collect()
     schema = protocol.description
     meanings = pl.concat(
         _read(spellings.filter(pl.col("item").is_in(reading.items)), variable, reading)
@@ -40,12 +53,18 @@ def clean_events(
         pl.col("variable").cast(pl.Enum(schema.names)),
         flagged=pl.col("error") & protocol.drop_flagged_errors,
     )
-    frame = own.join(meanings.lazy(), on=_SPELLING).drop(_SPELLING).collect()
-    cleaned, tally = clean(frame, schema)
-    total = every_row.select(pl.len()).collect().item()
-    tally["(items and stays that this protocol leaves out)"] = {"not used": total - frame.height}
-    tables = {name: counted for path in scanned for name, counted in read_json(path).items()}
-    write_events(cleaned, protocol, tables, tally, events, description, counts)
+    return rows.join(meanings.lazy(), on=_SPELLING).drop(_SPELLING).collect()
+
+
+def _settle_laboratory(frame: pl.DataFrame, rows: pl.LazyFrame, protocol: Protocol) -> pl.DataFrame:
+    """Keep `known` for laboratory results alone, and mark those of venous blood."""
+    if not any(reading.laboratory for reading in protocol.readings):
+        return frame.drop("known")
+    naming = [item for reading in protocol.readings for item in reading.arterial_by]
+    specimens = rows.filter(pl.col("item").is_in(naming)).collect()
+    results = share_store_times(mark_venous(frame.filter("laboratory"), specimens))
+    at_bedside = frame.filter(~pl.col("laboratory")).drop("known").with_columns(venous=False)
+    return pl.concat([results, at_bedside], how="diagonal")
 
 
 def _read(spellings: pl.DataFrame, variable: Variable, reading: Reading) -> pl.DataFrame:
@@ -57,6 +76,8 @@ def _read(spellings: pl.DataFrame, variable: Variable, reading: Reading) -> pl.D
     elif reading.read in ("before_slash", "after_slash"):
         side = 1 if reading.read == "before_slash" else 2
         number = pl.coalesce(text.str.extract(_SLASHED, side).cast(pl.Float64), number)
+    elif reading.read == "bounded":  # a result beyond the assay's range counts as that bound
+        number = text.str.replace(_BEYOND, "").str.strip_chars().cast(pl.Float64, strict=False)
     elif reading.read == "words":
         number = pl.lit(None, pl.Float64)
     number = pl.coalesce(look_up(text, variable.words), number)
@@ -64,8 +85,14 @@ def _read(spellings: pl.DataFrame, variable: Variable, reading: Reading) -> pl.D
     value = pl.coalesce(*(_convert(number, rule) for rule in reading.convert), number)
     if variable.levels:
         value = level_of(text, value, variable)
-    rank = text.rank("dense").cast(pl.Float64) if reading.ties_as_text else value
-    return spellings.with_columns(variable=pl.lit(variable.name), value=value, rank=rank)
+    is_result = pl.lit(reading.laboratory) & ~pl.col("item").is_in(reading.bedside)
+    return spellings.with_columns(
+        variable=pl.lit(variable.name),
+        value=value,
+        rank=text.rank("dense").cast(pl.Float64) if reading.ties_as_text else 0.0,
+        laboratory=is_result,
+        must_be_arterial=is_result & bool(reading.arterial_by),
+    )
 
 
 def look_up(text: pl.Expr, words: dict[str, float]) -> pl.Expr:

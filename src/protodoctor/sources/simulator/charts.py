@@ -72,6 +72,36 @@ def event_tables(
     return {"CHARTEVENTS": chart, "LABEVENTS": labs}
 
 
+def added_rows(
+    stays: pl.DataFrame,
+    variable: Variable,
+    item: int,
+    world: dict[str, Any],
+    rng: np.random.Generator,
+) -> pl.DataFrame:
+    """Return the event rows of a variable that a user has added to the default ones."""
+    stays, signal = stays.filter("charted"), world["added"]
+    row, hours = _schedule(stays, signal["every"])
+    factors = {
+        name: signal["factors"].get(name, {}).get(variable.concept, 1) for name in world["courses"]
+    }
+    factor = stays["course"].replace_strict(factors, return_dtype=pl.Float64).to_numpy()
+    level = np.log(factor) * stays["severity"].to_numpy()
+    low, high = variable.limits
+    spread = signal["spread"] * np.log(high / max(low, high / 1000))
+    level += spread * rng.standard_normal(stays.height)
+    value = variable.normal * np.exp(level[row] + spread / 2 * rng.standard_normal(len(row)))
+    return stays[row].select(
+        "subject_id",
+        "hadm_id",
+        icustay_id="stay_id",
+        itemid=item,
+        charttime=after(pl.col("intime"), pl.lit(pl.Series(hours))).dt.truncate("1m"),
+        value=pl.Series(value.clip(low, high)).round(2).cast(pl.String),
+        valueuom=pl.lit(variable.unit),
+    )
+
+
 def _schedule(stays: pl.DataFrame, every: float) -> tuple[np.ndarray, np.ndarray]:
     """Return the stay and hour of each round. Signals of one interval are charted together."""
     rounds = np.ceil(stays["hours"].to_numpy() / every).astype(int)

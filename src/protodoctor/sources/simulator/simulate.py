@@ -11,7 +11,7 @@ from isal import igzip
 
 from protodoctor.core.progress import Ticker, log
 from protodoctor.sources.catalog import Protocol
-from protodoctor.sources.simulator.charts import event_tables
+from protodoctor.sources.simulator.charts import added_rows, event_tables
 from protodoctor.sources.simulator.patients import draw_stays, small_tables
 
 PATIENTS_AT_A_TIME = 250
@@ -39,6 +39,7 @@ def simulate(
             stays = draw_stays(group, world, interaction, rng)
             truths.append(stays.select(TRUTH_COLUMNS))
             tables = small_tables(stays) | event_tables(stays, world, variables, filler, rng)
+            tables |= _with_added(tables["LABEVENTS"], stays, world, protocol, [seed, start])
             if start == 0:
                 tables["D_ICD_DIAGNOSES"] = pl.DataFrame({"icd9_code": ["0389"]})
             for name, rows in tables.items():
@@ -52,6 +53,27 @@ def simulate(
             tick(f"{group.stop:,} of {patients:,} patients, {written.total():,} rows")
     pl.concat(truths).write_parquet(data / "truth.parquet")
     log.info(f"{patients:,} patients, {written.total():,} rows")
+
+
+def _with_added(
+    labs: pl.DataFrame,
+    stays: pl.DataFrame,
+    world: dict[str, Any],
+    protocol: Protocol,
+    seed: list[int],
+) -> dict[str, pl.DataFrame]:
+    """Return the tables that hold the added variables, whose draws change no other value."""
+    tables = {"LABEVENTS": labs}
+    for variable, reading in zip(protocol.description.variables, protocol.readings, strict=True):
+        if variable.name == variable.concept:  # the default variables have MIMIC's own names
+            item = reading.items[0]
+            rows = added_rows(stays, variable, item, world, np.random.default_rng([*seed, item]))
+            if reading.laboratory:
+                both = [tables["LABEVENTS"], rows.drop("icustay_id")]
+                tables["LABEVENTS"] = pl.concat(both, how="diagonal_relaxed")
+            else:
+                tables["OUTPUTEVENTS"] = rows
+    return tables
 
 
 def _as_csv(rows: pl.DataFrame, before: int, header: bool) -> bytes:
