@@ -2,6 +2,7 @@
 
 import io
 import tarfile
+import zipfile
 
 import polars as pl
 import pytest
@@ -9,13 +10,16 @@ import pytest
 from protodoctor.cohorts.splits import Split, assign
 from protodoctor.core.errors import InputError
 from protodoctor.core.files import read_json
+from protodoctor.features.cohort import Cohort
 from protodoctor.sources.catalog import load_protocol, load_source
 from protodoctor.sources.contract import read_source
+from protodoctor.sources.files.archives import members
 
 STAY = (
     "Time,Parameter,Value\r\n00:00,RecordID,{}\r\n00:00,Age,54\r\n00:00,Gender,-1\r\n00:00,Height,1.8\r\n"
     "00:00,ICUType,3\r\n00:00,Weight,-1\r\n01:30,HR,70\r\n01:30,HR,7.5e1\r\n02:00,,1.4\r\n"
     "03:00,Temp,-17.8\r\n48:00,pH,7.4\r\n"
+    "04:00,Urine,280\r\n04:00,Urine,90\r\n09:30,MechVent,1\r\n12:30,MechVent,1\r\n"
 )
 
 
@@ -44,10 +48,39 @@ def read(data):
 
 def test_rows_are_cleaned_or_counted(data):
     stays, events, tally = read(data)
-    assert events.filter(stay_id=100).rows() == [(100, 1.5, "HR", 75), (100, 48, "pH", 7.4)]
+    assert events.filter(stay_id=100).drop("stay_id").rows() == [
+        (1.5, "HR", 75),
+        (4, "Urine", 370),
+        (9.5, "MechVent", 1),
+        (12.5, "MechVent", 1),
+        (48, "pH", 7.4),
+    ]
     assert stays.select("age", "sex", "height", "care_unit").row(0) == (54, 0, None, "medical")
     assert tally["no parameter name"] == 210
     assert tally.pop("read") == sum(tally.values())
+
+
+def test_ventilation_lapses_8_hours_after_its_last_record(data):
+    schema = load_protocol("physionet2012", "corrected").description
+    events = read(data)[1].filter(stay_id=100)
+
+    def ventilated():
+        grid = Cohort.from_events(events, schema, 48).grid
+        return grid[0, :, schema.columns.index("MechVent")].tolist()
+
+    assert ventilated() == [0] * 9 + [1] * 12 + [0] * 27
+    schema.find("MechVent").lasts = None  # as in a model that was stored without it
+    assert ventilated() == [0] * 9 + [1] * 39
+
+
+def test_a_zipped_set_is_the_same(data):
+    events = read(data)[1]
+    with zipfile.ZipFile(data / "set-a.zip", "w") as zipped:
+        for name, content in members(data / "set-a.tar.gz"):
+            zipped.writestr(f"set-a/{name}", content)
+            zipped.writestr(f"__MACOSX/set-a/._{name}", b"\xff")
+    (data / "set-a.tar.gz").unlink()
+    assert read(data)[1].equals(events)
 
 
 def test_set_c_is_the_official_test_set(data):

@@ -115,6 +115,12 @@ def test_a_changed_value_changes_the_later_fingerprints_only(hospital):
     assert [stage for stage in before if before[stage] != after[stage]] == ["events", "hourly grid"]
 
 
+def test_other_people_with_the_same_measurements_have_another_fingerprint(hospital):
+    before = hospital.stay(1).extract().facts["fingerprints"]
+    hospital.rows["PATIENTS"][0][1] = "M"
+    assert hospital.extract().facts["fingerprints"] != before
+
+
 def test_mimic4_takes_numbers_from_valuenum_and_ages_from_the_anchor(tmp_path):
     tables = {
         "hosp/patients": "subject_id,gender,anchor_age,anchor_year,dod\n"

@@ -49,7 +49,7 @@ class Variable(Record):
         """Return a concept as a variable. `own` holds what a source sets, such as its name."""
         entry = concept_named(concept)
         shared = entry.model_dump(include=set(cls.model_fields))
-        return cls(**(shared | {"concept": entry.name} | own))
+        return cls.model_validate(shared | {"concept": entry.name} | own)
 
     @model_validator(mode="after")
     def _fill_names(self) -> Self:

@@ -19,7 +19,8 @@ class SourcePlan:
     def __init__(self, settings: Settings, hours: int | None) -> None:
         """`hours` is the longest window that any job reads, or None for whole stays."""
         self.settings = settings
-        chosen = (settings.source, settings.data, settings.dataset, *settings.add_variables)
+        chosen: list[Any] = [settings.source, settings.data, settings.dataset]
+        chosen += settings.add_variables
         self.source = load_source(*chosen)
         self.loaded_source = Loaded("sources.catalog:load_source", *chosen)
         self.data = settings.data or f"{RAW}/{settings.source}"

@@ -1,5 +1,6 @@
 """The sources, protocols and item maps that config/ describes."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -125,7 +126,7 @@ def load_source(
 
 def load_protocol(file: str, name: str, *added: str) -> Protocol:
     """Resolve a file of config/variables for one protocol, with the concepts that are added."""
-    content, protocols = read_config(f"variables/{file}"), read_config("protocols")
+    content, protocols = _read_map(file), read_config("protocols")
     variables, readings = [], []
     for entry in content["variables"] + added_entries(file, *added):
         keys = {k: v for k, v in entry.items() if k not in protocols} | entry.get(name, {})
@@ -153,7 +154,7 @@ def added_entries(file: str, *added: str) -> list[dict[str, Any]]:
     """Return a map's entries for the concepts that a user adds to its default variables."""
     if not added:
         return []
-    offered = {e["concept"]: e for e in read_config(f"variables/{file}").get("more_variables", [])}
+    offered = {e["concept"]: e for e in _read_map(file).get("more_variables", [])}
     default = load_protocol(file, "corrected").description
     wanted = [concept_named(name).name for name in added]
     if lacking := [name for name in wanted if name not in offered and not default.find(name)]:
@@ -171,5 +172,11 @@ def load_items(source: str, *added: str) -> list[int]:
 
 
 def load_statics(file: str) -> list[Static]:
-    entries = read_config(f"variables/{file}")["statics"]
+    entries = _read_map(file)["statics"]
     return [Static.of(**entry) if "concept" in entry else Static(**entry) for entry in entries]
+
+
+@cache
+def _read_map(file: str) -> Any:
+    """Return a file of config/variables, which its callers must not change."""
+    return read_config(f"variables/{file}")

@@ -89,6 +89,9 @@ def as_times(column: pl.Series, file: object, day_first: bool | None = None) -> 
     if column.dtype in (pl.Datetime, pl.Date):
         return column.cast(pl.Datetime("us"))
     column = column.cast(pl.String)
+    usual = column.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
+    if usual.null_count() == column.null_count() and not (usual.dt.year() < 1000).any():
+        return usual
     spellings = column.filter(~is_blank(column)).unique()
     orders = [True, False] if day_first is None else [day_first]
     readings = [_read_times(spellings, order) for order in orders]

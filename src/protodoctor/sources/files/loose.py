@@ -177,9 +177,9 @@ def _header_position(rows: Sequence[Row], columns: Sequence[str], path: Path) ->
             return position
     if not columns:
         raise InputError(f"{path} is empty. Export the table again.")
-    lacking = ([name for name in columns if not _has(row, [name])] for row in rows)
+    lacking = [[name for name in columns if not _has(row, [name])] for row in rows]
     raise InputError(
-        f"{path} has no column {', '.join(min(lacking, key=len, default=columns))}. Its header "
+        f"{path} has no column {', '.join(min(lacking or [list(columns)], key=len))}. Its header "
         f"must name at least these columns: {', '.join(columns)}."
     )
 

@@ -82,10 +82,8 @@ def added_rows(
     """Return the event rows of a variable that a user has added to the default ones."""
     stays, signal = stays.filter("charted"), world["added"]
     row, hours = _schedule(stays, signal["every"])
-    factors = {
-        name: signal["factors"].get(name, {}).get(variable.concept, 1) for name in world["courses"]
-    }
-    factor = stays["course"].replace_strict(factors, return_dtype=pl.Float64).to_numpy()
+    factors = {course: own.get(variable.concept, 1) for course, own in signal["factors"].items()}
+    factor = np.array([factors.get(course, 1) for course in stays["course"]])
     level = np.log(factor) * stays["severity"].to_numpy()
     low, high = variable.limits
     spread = signal["spread"] * np.log(high / max(low, high / 1000))
