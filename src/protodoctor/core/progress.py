@@ -2,8 +2,14 @@
 
 import logging
 import time
+from pathlib import Path
 
 log = logging.getLogger("protodoctor")
+
+
+def job_name(log_file: Path) -> str:
+    """Return the name by which a run speaks of the job that writes this log."""
+    return log_file.relative_to("logs").with_suffix("").as_posix()
 
 
 class Ticker:

@@ -17,7 +17,7 @@ from pydantic_core import to_json
 from protodoctor.core.files import resolve
 from protodoctor.runner.digests import digest, file_digest, module_digest
 
-JOB = "{sys.executable:q} -m protodoctor.runner.job {params.call:q} {params.files:q} {log:q}"
+JOB = "{sys.executable:q} -m protodoctor.runner.launch {params.call:q} {params.files:q} {log:q}"
 
 
 class Loaded:

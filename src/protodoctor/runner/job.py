@@ -1,4 +1,4 @@
-"""Run one rule's call: `python -m protodoctor.runner.job CALL FILES LOG`.
+"""Run one rule's call.
 
 Outputs are written to a hidden folder and renamed when the call has returned, so that a kill,
 an error or a full disk leaves nothing that looks complete.
@@ -23,7 +23,7 @@ from pydantic import TypeAdapter
 
 from protodoctor.core.errors import InputError
 from protodoctor.core.files import IMPORT_OBJECTS, resolve
-from protodoctor.core.progress import log
+from protodoctor.core.progress import job_name, log
 
 ERROR_MARK = "Error: "
 ERRORS = Path("restricted/errors")
@@ -63,8 +63,9 @@ def run(call: dict[str, Any], files: dict[str, dict[str, Any]]) -> None:
 
 
 def _start_log(path: Path, name: str) -> None:
-    """Send progress to the log file and, under the job's name, to the terminal."""
+    """Send progress to the log file, which the run's display reads, and warnings to the user."""
     terminal = logging.StreamHandler()
+    terminal.addFilter(lambda record: record.levelno == logging.WARNING)
     terminal.setFormatter(logging.Formatter(f"[{name}] %(message)s"))
     log.addHandler(terminal)
     log.addHandler(logging.FileHandler(path, "w", encoding="utf-8"))
@@ -87,12 +88,12 @@ def explain_error(error: Exception, details: Path) -> str:
     )
 
 
-def main() -> None:
+def run_logged(call: str, files: str, log_path: str) -> int:
+    """Run a job in a process of its own, and return its exit status."""
     # Snakemake sets OMP_NUM_THREADS, which Polars does not read.
     os.environ["POLARS_MAX_THREADS"] = os.environ.get("OMP_NUM_THREADS", "1")
     gc.set_threshold(IMPORT_OBJECTS)
-    call, files, log_path = sys.argv[1:]
-    name = Path(log_path).relative_to("logs").with_suffix("").as_posix()
+    name = job_name(Path(log_path))
     _start_log(Path(log_path), name)
     started, status = time.monotonic(), 0
     try:
@@ -104,8 +105,4 @@ def main() -> None:
         log.error(ERROR_MARK + explain_error(error, ERRORS / f"{name}.txt"))
         status = 1
     logging.shutdown()
-    os._exit(status)  # unloading torch takes longer than many a job
-
-
-if __name__ == "__main__":
-    main()
+    return status

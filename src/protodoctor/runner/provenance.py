@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from protodoctor.core.files import CONFIG, PACKAGE, PIPELINE, read_json, write_json
+from protodoctor.core.progress import job_name
 from protodoctor.runner.digests import digest, file_digest
 from protodoctor.runner.plan import Plan
 
@@ -29,8 +30,7 @@ def job_costs(logs: list[Path]) -> dict[str, dict[str, float]]:
     for path in logs:
         found = _COST.search(path.read_text("utf-8"))
         if found:
-            job = path.relative_to("logs").with_suffix("").as_posix()
-            costs[job] = {"seconds": float(found[1]), "peak_mb": int(found[2])}
+            costs[job_name(path)] = {"seconds": float(found[1]), "peak_mb": int(found[2])}
     return costs
 
 

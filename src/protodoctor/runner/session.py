@@ -4,6 +4,7 @@ This is the only module that touches Snakemake's own objects.
 """
 
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -13,8 +14,11 @@ import psutil
 
 from protodoctor.core.errors import InputError
 from protodoctor.core.files import read_json
+from protodoctor.core.progress import job_name
+from protodoctor.runner.display import Display
 from protodoctor.runner.given import as_typed
 from protodoctor.runner.job import ERROR_MARK
+from protodoctor.runner.launcher import start_launcher
 from protodoctor.runner.outdated import set_aside_outdated
 from protodoctor.runner.plan import Plan
 from protodoctor.runner.provenance import job_costs, run_key, write_provenance
@@ -22,6 +26,9 @@ from protodoctor.runner.settings import resolve_settings
 
 MEMORY_SHARE = 0.8
 START = "PROTODOCTOR_START"  # the variable that holds the folder in which the command was typed
+HEADLINE = Path("restricted/work/headline.txt")
+# What a job of each rule takes beside a small one, for a guess at the time left.
+USUAL_COSTS = {"train_model": 5, "train_model_on_gpu": 5, "fit_fold": 8, "run_appendix": 8}
 PAGES = {
     "shareable/data.html": "Data report",
     "shareable/metrics.csv": "Scores",
@@ -49,7 +56,10 @@ class Session:
         self.workflow = workflow
         self.key = run_key(self.plan)
         self.earlier_costs: dict[str, Any] = {}
-        if is_main and workflow.resource_settings.nodes is None:
+        self.display: Display | None = None
+        self.launcher: subprocess.Popen[bytes] | None = None
+        self.is_local = is_main and workflow.resource_settings.nodes is None
+        if self.is_local:
             _fit_machine(workflow)
 
     @property
@@ -88,21 +98,51 @@ class Session:
         record = Path(self.plan.shareable) / "provenance.json"
         self.earlier_costs = read_json(record)["jobs"] if record.exists() else {}
         write_provenance(self.plan, self.earlier_costs, finished=False)
+        jobs = [job for job in self.workflow.dag.needrun_jobs() if job.log]
+        if self.is_local:
+            self.launcher = start_launcher(len(jobs))
+        output = self.workflow.output_settings
+        if jobs and not (output.verbose or output.printshellcmds or output.quiet):
+            self._show_progress(jobs)
+
+    def _show_progress(self, jobs: list[Any]) -> None:
+        logs = {job.jobid: Path(job.log[0]) for job in jobs}
+        costs = {job.jobid: USUAL_COSTS.get(job.rule.name, 1) for job in jobs}
+        self.display = Display(logs, costs)
+        for handler in self.workflow.logger_manager.logger.handlers:
+            if handler.name == "DefaultStreamHandler":
+                handler.addFilter(self.display)
+
+    def _stop(self) -> None:
+        if self.display:
+            self.display.close()
+        if self.launcher:
+            self.launcher.communicate()
 
     def finish(self) -> None:
+        self._stop()
         write_provenance(self.plan, self.earlier_costs | job_costs(self._logs), finished=True)
         planned = self._planned
         cohorts = [path for path in map(Path, self.plan.cohorts("cohort.json")) if path in planned]
         for alert in dict.fromkeys(a for path in cohorts for a in read_json(path)["alerts"]):
             print(f"Check the data: {alert}", file=sys.stderr)
+        if HEADLINE in planned:
+            print(f"\n{HEADLINE.read_text(encoding='utf-8').strip()}", file=sys.stderr)
         for path, what in PAGES.items():
             if Path(path) in planned:
                 print(f"{what}: {Path(path).resolve()}", file=sys.stderr)
 
     def fail(self) -> None:
-        """Repeat the jobs' own messages, which Snakemake's account has pushed off the screen."""
+        """End with the failed jobs' own messages."""
+        self._stop()
         logs = [path for path in self._logs if path.stat().st_mtime >= self.started]
         messages = {path.read_text(encoding="utf-8").partition(ERROR_MARK)[2] for path in logs}
+        for path in self.display.failed if self.display else []:
+            if not path.exists() or ERROR_MARK not in path.read_text(encoding="utf-8"):
+                messages.add(
+                    f"{job_name(path)} was ended from outside, most often for want of memory. "
+                    "Run the same command again, if need be with a lower --cores."
+                )
         for message in sorted(messages - {""}):
             print(f"\n{ERROR_MARK}{message}", file=sys.stderr)
 
