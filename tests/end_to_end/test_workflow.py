@@ -36,7 +36,8 @@ def out(tmp_path_factory):
     out = tmp_path_factory.mktemp("run") / "résultats [1]"
     printed = run("all", out, models=",".join(MODELS), **SETTINGS)
     assert f"{out}/shareable/report.html" in printed
-    assert re.search(r"epoch 2/2: validation loss [\d.]+, AUROC", printed)
+    assert re.search(r"\d+/\d+ jobs, about \d+ min left: \[train_model/", printed)
+    assert printed.count("\n") < 400
     return out
 
 

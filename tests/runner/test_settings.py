@@ -1,10 +1,12 @@
 """Settings, the jobs that they call for, and what reruns a job."""
 
+import re
+
 import pytest
+from commands import run
 
 from protodoctor.core.errors import InputError
 from protodoctor.report.context import ReportContext
-from protodoctor.runner.digests import modules_behind
 from protodoctor.runner.plan import Plan
 from protodoctor.runner.settings import resolve_settings
 
@@ -76,8 +78,22 @@ def test_a_changed_budget_is_stamped_and_retrains_no_other_model():
     assert changed.training_call("lr", "0") == plain.training_call("lr", "0")
 
 
-def test_a_job_depends_on_the_code_that_it_runs_and_on_no_figure():
-    training = modules_behind("models.nn.model") | modules_behind("models.sequence.concare")
-    assert {"models.nn._kernels.recurrent_kernels", "features.scaling"} < training
-    assert not [name for name in training if name.startswith(("report", "models.tabular"))]
-    assert "models.sequence.aicare" not in training
+def test_only_a_job_that_trains_on_the_gpu_asks_for_one(tmp_path):
+    settings = {"models": "lr,lstm", "protocols": "corrected", "hours": 24, "seeds": 0}
+    partition = "--set-resources", "train_model_on_gpu:slurm_partition=cards", "--dry-run"
+    printed = run("neural", tmp_path / "out", *partition, device="cuda", **settings)
+    asking = [job for job in printed.split("rule ") if re.search("gpu=1|cards\\b", job)]
+    assert [job for job in asking if "wildcards:" in job] == asking[-1:]
+    assert all(word in asking[-1] for word in ("model=lstm", "gpu=1", "slurm_partition=cards"))
+    assert resolve_settings({}).device == "cpu"
+
+
+def test_a_package_adds_a_model_through_an_entry_point(tmp_path, monkeypatch):
+    (tmp_path / "their_models.py").write_text("WIDE = {'like': 'lstm', 'settings': {'epochs': 7}}")
+    listing = tmp_path / "their_models-1.dist-info"
+    listing.mkdir()
+    (listing / "METADATA").write_text("Name: their-models\nVersion: 1\n")
+    (listing / "entry_points.txt").write_text("[protodoctor.models]\nwide = their_models:WIDE\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    plan = Plan(resolve_settings({"models": "wide", "preset": "paper"}))
+    assert (plan.models["wide"].algorithm, plan.model_settings("wide")["epochs"]) == ("lstm", 7)

@@ -9,10 +9,11 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from commands import PROTODOCTOR, run, run_arguments
+from commands import PROTODOCTOR, protodoctor, run, run_arguments
 
 from protodoctor.core.files import PIPELINE, read_json
 from protodoctor.runner import job
@@ -28,15 +29,25 @@ def results(out):
     ]
 
 
+def logged(out, since=0):
+    """Return the names and the content of the logs that were written since a time."""
+    texts = []
+    for path in out.glob("logs/**/*.log"):
+        with suppress(FileNotFoundError):  # Snakemake deletes a log before it reruns the job
+            texts += [f"{path}\n{path.read_text()}"] if path.stat().st_mtime >= since else []
+    return "\n".join(texts)
+
+
 def interrupt(target, out, settings, how, ready):
-    """Start the run, signal all its processes once `ready(its output)`, and unlock if told to."""
+    """Start the run, signal all its processes once `ready(its logs)`, and unlock if told to."""
+    started = time.time()
     printed = out.parent / "printed.txt"
     with printed.open("w") as file:
         command = [PROTODOCTOR, *run_arguments(target, out, **settings)]
         process = subprocess.Popen(
             command, cwd=out.parent, stdout=file, stderr=file, start_new_session=True
         )
-    while process.poll() is None and not ready(printed.read_text()):
+    while process.poll() is None and not ready(logged(out, started)):
         time.sleep(0.02)
     if process.poll() is not None and "--unlock" in printed.read_text():
         run(target, out, "--unlock", **settings)
@@ -62,13 +73,14 @@ def unbroken(tmp_path_factory):
 def test_a_killed_run_carries_on_to_the_same_results(unbroken, tmp_path):
     out = tmp_path / "out"
     moments = {
-        r"rule scan_events:": signal.SIGKILL,
+        r"scan_events": signal.SIGKILL,
         r"epoch 2/": signal.SIGTERM,
         r"epoch (9|1\d)/": signal.SIGKILL,
     }
     for pattern, how in moments.items():
         interrupt("neural", out, SMALL, how, re.compile(pattern).search)
-    assert "resuming after epoch" in carry_on("neural", out, SMALL)
+    carry_on("neural", out, SMALL)
+    assert "resuming after epoch" in logged(out)
     assert results(out) == results(unbroken)
 
 
@@ -82,7 +94,7 @@ def test_the_quick_run_survives_twenty_kills(tmp_path):
         jobs, delay, reached = rng.randint(3, 8), rng.uniform(0, 2), []
 
         def ready(text, jobs=jobs, delay=delay, reached=reached):
-            reached += [time.monotonic()] * (text.count("] done in") >= jobs)
+            reached += [time.monotonic()] * (text.count("done in") >= jobs)
             return reached and time.monotonic() > reached[0] + delay
 
         interrupt("all", out, {}, rng.choice([signal.SIGTERM, signal.SIGKILL]), ready)
@@ -123,6 +135,33 @@ def test_a_full_disk_leaves_no_output(tmp_path, monkeypatch):
         job.run({"code": "", "with": {}, "load": {}}, {"input": {}, "output": outputs})
     assert list(tmp_path.iterdir()) == []
     assert "disk is full" in job.explain_error(caught.value, tmp_path / "error.txt")
+
+
+def test_an_unexpected_error_is_kept_whole_but_out_of_sight(tmp_path):
+    details = tmp_path / "errors/job.txt"
+    message = job.explain_error(RuntimeError("no kernel image for stay 200001"), details)
+    assert str(details) in message
+    assert "200001" not in message
+    assert "no kernel image" in details.read_text()
+
+
+def test_all_that_is_shareable_comes_from_the_last_settings(unbroken, tmp_path):
+    out = shutil.copytree(unbroken, tmp_path / "2024_01_05")
+    old = (out / "shareable/metrics.csv").read_bytes()
+    (out / "logs/my notes.log").write_bytes("café".encode("cp1252"))
+    changed = SMALL | {"simulation": "{patients: 100, seed: 5}"}
+    arguments = run_arguments("extract", Path("2024_01_05"), **changed)
+    assert "Earlier results" in protodoctor(*arguments, cwd=tmp_path).stderr
+    left = {path.stem for path in (out / "shareable").rglob("*.*")}
+    assert left == {"provenance", "data", "cohort"}
+    record = read_json(out / "shareable/provenance.json")
+    assert record["settings"]["simulation"]["seed"] == 5
+    assert not [name for name in record["jobs"] if name.startswith("train_model")]
+    assert not (out / "restricted/corrected/24h/models").exists()
+    (aside,) = (out / "restricted/outdated").iterdir()
+    assert (aside / "shareable/metrics.csv").read_bytes() == old
+    assert (aside / "restricted/corrected/24h/models/lr/seed0/model.json").exists()
+    assert (out / "logs").stat().st_mode & 0o777 == 0o700
 
 
 def test_provenance_names_versions_settings_and_costs(unbroken):
