@@ -80,11 +80,11 @@ def test_a_changed_budget_is_stamped_and_retrains_no_other_model():
 
 def test_only_a_job_that_trains_on_the_gpu_asks_for_one(tmp_path):
     settings = {"models": "lr,lstm", "protocols": "corrected", "hours": 24, "seeds": 0}
-    partition = "--set-resources", "train_model_on_gpu:slurm_partition=cards", "--dry-run"
+    partition = "--set-resources", "train_model_on_gpu:slurm_partition=accelerated", "--dry-run"
     printed = run("neural", tmp_path / "out", *partition, device="cuda", **settings)
     asking = [job for job in printed.split("rule ") if re.search("gpu=1|cards\\b", job)]
     assert [job for job in asking if "wildcards:" in job] == asking[-1:]
-    assert all(word in asking[-1] for word in ("model=lstm", "gpu=1", "slurm_partition=cards"))
+    assert all(word in asking[-1] for word in ("model=lstm", "gpu=1", "slurm_partition=accelerated"))
     assert resolve_settings({}).device == "cpu"
 
 

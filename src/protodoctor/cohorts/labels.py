@@ -70,8 +70,10 @@ def judge(
     known at that time. An hourly task has many times, and passes None.
     """
     answers = {}
+    known = ["stay_id", *CONTEXT, *(static.name for static in schema.charted_statics)]
     for role, condition in conditions(task, where).items():
-        values = [_values(name, condition, samples, events, schema) for name in condition.names]
+        readable = samples if role == "label" else samples.select(c for c in known if c in samples)
+        values = [_values(name, condition, readable, events, schema) for name in condition.names]
         table = samples.select(pl.int_range(pl.len()).alias("?"), *values)
         answers[role] = condition.holds(table)
     return samples.with_columns(**answers).cast({"label": pl.Int8})
@@ -97,7 +99,7 @@ def _values(
     if isinstance(found, Static) and found.categories:
         words = {code: word for word, code in found.categories.items()}
         codes = samples[found.name].fill_null(0).cast(pl.Int64)
-        return codes.replace_strict(words, return_dtype=pl.Enum(found.categories)).alias(name)
+        return codes.replace_strict(words, return_dtype=pl.Enum(list(found.categories))).alias(name)
     if isinstance(found, Static) and not found.first_of:
         return samples[found.name].alias(name)
     if events is None:
