@@ -1,5 +1,6 @@
 # One entry a model, in the order of the tables' rows. The setting `own_models` adds the user's.
 #   code       module:name inside protodoctor: a Network or a Model, as `kind` says
+#   hourly_code  a Model that runs instead where the task is hourly
 #   settings   go to that code, apart from a network's training settings. `tuning` replaces any
 #   hourly_settings  replace some of those where the task is hourly
 #   can        explain a stay, run hourly, or train on a gpu
@@ -9,6 +10,7 @@
 #     ablation             likewise, at the longest window only
 #     applied              under every protocol
 #     audit                under `corrected`, at the longest window, for the subgroup table
+#     floor                with every hourly task, named or not. Such a task runs all that can
 
 protodoctor:
   label: ProtoDoctor
@@ -102,8 +104,10 @@ lstm:
   label: LSTM
   kind: network
   code: models.sequence.lstm:PlainLSTM
-  can: [gpu]
+  hourly_code: models.sequence.hourly_lstm:HourlyLSTM
+  can: [gpu, hourly]
   settings: {<<: *training, batch_size: 8}
+  hourly_settings: {batch_size: 256, patience: 2}
 channelwise-lstm:
   label: Channel-wise LSTM
   kind: network
@@ -119,6 +123,7 @@ lr:
   offers: its weights file holds one coefficient for each window summary
   role: applied
   settings: {reads: summaries, penalties: [0.001, 0.003, 0.01, 0.03]} # C; validation chooses
+  hourly_settings: {reads: trends, penalties: [0.0003, 0.001, 0.003]}
 xgboost:
   label: XGBoost
   kind: model
@@ -126,6 +131,7 @@ xgboost:
   can: [hourly]
   role: applied
   settings: {reads: trends, depths: [3, 4, 6], learning_rate: 0.02}
+  hourly_settings: {depths: [3], learning_rate: 0.05}
 ebm:
   label: EBM
   kind: model
@@ -134,3 +140,12 @@ ebm:
   offers: its weights file holds one step function for each trend
   role: applied
   settings: {reads: trends, outer_bags: 4, max_bins: 64, learning_rate: 0.01, max_rounds: 2000}
+  hourly_settings: {outer_bags: 1, learning_rate: 0.02, max_rounds: 100}
+clock:
+  label: Hour since admission alone
+  kind: model
+  code: models.clock:Clock
+  can: [hourly]
+  offers: its weights file holds one risk for each span of hours
+  role: floor
+  settings: {spans: 12}

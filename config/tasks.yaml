@@ -48,3 +48,42 @@ readmission:
     events: Readmissions
     positive: was readmitted
     negative: was not readmitted
+
+# An hourly task has a sample at each whole hour in the unit, and its conditions may read `hours`.
+#   event          the fact that says at which hour the outcome happens
+#   warning_hours  an alarm catches the event only this long before it. Models then read the
+#                  trends of the last hours, and not those of the whole stay
+#   utility        the PhysioNet 2019 utility scores the alarms and chooses their threshold
+
+mortality-hourly:
+  hourly: true
+  label: mortality = 1
+  event: death_hours
+  words: {<<: *deaths, title: "In-hospital mortality, hour by hour"}
+
+decompensation:
+  hourly: true
+  eligible: hours > 4
+  label: mortality = 1 AND coalesce(death_hours - hours < 24, false)
+  event: death_hours
+  warning_hours: 24
+  words:
+    title: Decompensation
+    outcome: death within 24 hours
+    events: Deaths
+    positive: died within 24 hours
+    negative: lived through the next 24 hours
+
+# The challenge's label turns 1 six hours before the onset, and stays 1.
+sepsis:
+  hourly: true
+  label: coalesce(hours >= sepsis_hours - 6, false)
+  event: sepsis_hours
+  warning_hours: 12
+  utility: true
+  words:
+    title: Sepsis
+    outcome: sepsis within 6 hours
+    events: Septic stays
+    positive: had sepsis within 6 hours
+    negative: had no sepsis within 6 hours

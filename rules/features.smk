@@ -2,7 +2,7 @@
 
 
 rule extract_cohort:
-    """Apply the window's filters, split by patient, and build the hourly grid."""
+    """Choose and label the stays or their hours, split by patient, and lay out each hour."""
     input:
         **source_plan.inputs("{protocol}"),
         facts=FACTS,
@@ -16,8 +16,6 @@ rule extract_cohort:
         cohort=f"{COHORT}/cohort.json",
     log:
         LOGS + "/extract_cohort/{protocol}-{window}.log",
-    wildcard_constraints:
-        window=r"\d+h",
     threads: 4
     resources:
         **needs(mem_mb=(1000, 80), minutes=(10, 0.05)),

@@ -19,6 +19,7 @@ FILTERS = {
     "long_enough": "Known to last the whole window",
     "measured": "Has a measurement inside the window",
     "alive": "Alive at the end of the window",
+    "present": "Alive in the unit at a whole hour after its first measurement",
     "eligible": "Eligible for the task",
     "where": "Meets the condition `where`",
     "labelled": "Has a known outcome",

@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from pydantic import model_validator
+from pydantic import PositiveInt, model_validator
 
 from protodoctor.core.files import read_config
 from protodoctor.core.origin import Origin
@@ -26,6 +26,10 @@ class Task(Record):
     label: str  # where it is null the outcome is unknown, and the stay is left out and counted
     eligible: str | None = None
     hourly: bool = False
+    # config/tasks.yaml describes these three, which only an hourly task uses.
+    event: str | None = None
+    warning_hours: PositiveInt | None = None
+    utility: bool = False
     words: Words
 
     @model_validator(mode="before")

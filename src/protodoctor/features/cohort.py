@@ -1,6 +1,6 @@
 """Stays with everything that a model may read of them, from a run's folder or from events."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -17,7 +17,7 @@ from protodoctor.features.events import Series, from_file_form, static_values, t
 from protodoctor.features.grid import hourly_grid
 from protodoctor.features.scaling import encode_statics
 from protodoctor.features.summaries import summarise, summary_names
-from protodoctor.features.trends import trends
+from protodoctor.features.trends import TRENDS, trends
 
 StayId = int | str
 
@@ -84,6 +84,11 @@ class Cohort:
     def summaries(self) -> np.ndarray:
         return summarise(self.series, self.schema)
 
+    @property
+    def trend_names(self) -> tuple[str, ...]:
+        """The names along the last axis of `trends`."""
+        return TRENDS
+
     @cached_property
     def trends(self) -> np.ndarray:
         return trends(self.grid, self.schema)
@@ -108,6 +113,10 @@ class Cohort:
     def take(self, rows: np.ndarray) -> "Cohort":
         """Return the samples at some rising positions."""
         return _Selection(self, rows)
+
+    def batches(self) -> Iterator["Cohort"]:
+        """Yield the samples in parts whose features fit in memory."""
+        yield self
 
     def events_of(self, stay_ids: Sequence[StayId] | pl.Series) -> pl.DataFrame:
         wanted = pl.Series(stay_ids, dtype=self.stays["stay_id"].dtype)

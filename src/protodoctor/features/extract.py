@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from protodoctor.cohorts.filters import Flow, count, select_cohort
+from protodoctor.cohorts.hours import select_hours
 from protodoctor.cohorts.splits import PARTS, Split, assign
 from protodoctor.cohorts.tasks import Identity
 from protodoctor.core.files import write_json
@@ -16,9 +17,10 @@ from protodoctor.core.progress import log
 from protodoctor.core.schema import Schema
 from protodoctor.features.cohort import Cohort
 from protodoctor.features.events import to_file_form
+from protodoctor.features.hourly import HourlyCohort, hourly_schema
 from protodoctor.features.scaling import encode_statics
 from protodoctor.sources.catalog import Protocol
-from protodoctor.sources.cleaning import EVENT_COLUMNS, INSTANT, known_by
+from protodoctor.sources.cleaning import EVENT_COLUMNS, INSTANT, as_known, known_by
 
 # Beside the static values, stays.parquet describes each stay by these. No model reads them.
 FACT_COLUMNS = {"mortality": pl.Int8, "los_hours": pl.Float64}
@@ -40,15 +42,19 @@ def extract_cohort(
     columns: Path,
     cohort: Path,
 ) -> None:
-    """Write the folder of a window task's cohort."""
+    """Write the folder of a cohort."""
     identity.origin = identity.origin.with_release(facts)
     listed, measured = (pl.read_parquet(path, glob=False) for path in (all_stays, all_events))
     built = build_cohort(listed, measured, Protocol.read(protocol), identity, split, lists)
     built.stays.write_parquet(stays)
     built.samples.write_parquet(labels)
     to_file_form(built.events, built.schema).write_parquet(events)
-    np.save(hourly, built.grid)
-    write_json(columns, built.schema.columns)
+    if isinstance(built, HourlyCohort):
+        np.save(hourly, built.timeline.charted)
+        write_json(columns, [variable.name for variable in built.schema.variables])
+    else:
+        np.save(hourly, built.grid)
+        write_json(columns, built.schema.columns)
     write_json(cohort, built.facts)
     log.info(f"{built.stays.height:,} stays, {len(built.series.row):,} measurements")
 
@@ -63,7 +69,8 @@ def build_cohort(
 ) -> Cohort:
     """Choose, label and split a source's stays, and cut their events at the window's end."""
     hours = identity.hours
-    assert hours
+    if hours is None:
+        return _build_hourly(stays, events, protocol, identity, split, lists)
     chosen, flow = select_cohort(stays, events, protocol, hours, identity.task, identity.where)
     chosen = chosen.with_columns(assign(chosen, split, lists))
     cohort = cut_window(events, chosen, protocol.description, hours)
@@ -72,6 +79,28 @@ def build_cohort(
     cohort.facts = describe(cohort, chosen, identity, split, flow)
     cohort.facts["shortest_stay"] = max(hours, protocol.shortest_stay)
     cohort.facts["fingerprints"]["hourly grid"] = _fingerprint(cohort.grid)
+    return cohort
+
+
+def _build_hourly(
+    stays: pl.DataFrame,
+    events: pl.DataFrame,
+    protocol: Protocol,
+    identity: Identity,
+    split: Split,
+    lists: list[Path],
+) -> HourlyCohort:
+    """Keep whole stays, with each result at the hour at which it became known."""
+    task, schema, events = identity.task, hourly_schema(protocol.description), as_known(events)
+    chosen, samples, flow = select_hours(stays, events, protocol, task, identity.where)
+    chosen = chosen.with_columns(assign(chosen, split, lists))
+    cohort = HourlyCohort.at(samples, with_statics(events, chosen, schema), schema, identity)
+    event = pl.col(task.event) if task.event and task.event in chosen else pl.lit(None)
+    event_hours = chosen.with_columns(event_hours=event.cast(pl.Float64))["event_hours"]
+    cohort.stays = stay_table(chosen, cohort.stays).with_columns(event_hours)
+    cohort.facts = describe(cohort, chosen, identity, split, flow)
+    cohort.facts["samples"] = {"hours": len(cohort), "positive": int(cohort.labels.sum())}
+    cohort.facts["fingerprints"]["hours"] = _fingerprint(cohort.sample_hours)
     return cohort
 
 
@@ -104,7 +133,12 @@ def describe(
 
 def cut_window(events: pl.DataFrame, stays: pl.DataFrame, schema: Schema, hours: int) -> Cohort:
     """Build the stays' features from events alone, through the code that `predict` runs."""
-    events = known_by(events.filter(pl.col("stay_id").is_in(stays["stay_id"].implode())), hours)
+    return Cohort.from_events(with_statics(known_by(events, hours), stays, schema), schema, hours)
+
+
+def with_statics(events: pl.DataFrame, stays: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    """Return the events of some stays, with their static values as events at hour 0."""
+    events = events.filter(pl.col("stay_id").is_in(stays["stay_id"].implode()))
     names = [static.name for static in schema.charted_statics]
     rows = (
         stays.select("stay_id", pl.col(names).cast(pl.Float64))
@@ -112,8 +146,7 @@ def cut_window(events: pl.DataFrame, stays: pl.DataFrame, schema: Schema, hours:
         .drop_nulls()
         .with_columns(pl.col("variable").cast(pl.Enum(schema.names)), hours=0.0)
     )
-    together = pl.concat([events, rows.select(EVENT_COLUMNS)]).sort(INSTANT)
-    return Cohort.from_events(together, schema, hours)
+    return pl.concat([events, rows.select(EVENT_COLUMNS)]).sort(INSTANT)
 
 
 def _coverage(cohort: Cohort) -> dict[str, dict[str, int]]:

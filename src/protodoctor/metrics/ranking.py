@@ -3,7 +3,9 @@
 import numpy as np
 
 
-def _curve(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> list[np.ndarray]:
+def _curve(
+    labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None, groups: np.ndarray | None
+) -> list[np.ndarray]:
     """Return the true and false positives at the curve's corners, from the highest score."""
     order = np.argsort(-scores, kind="stable")
     starts = np.flatnonzero(np.r_[True, scores[order][1:] != scores[order][:-1]])
@@ -17,21 +19,27 @@ def _curve(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -
     else:
         from scipy.sparse import csr_array  # only the bootstrap waits for it
 
+        cells = step, order if groups is None else groups[order]
+        shape = step[-1] + 1, weights.shape[1]
         sums = [
-            (csr_array((own.astype(weights.dtype), (step, order))) @ weights.T).T
+            (csr_array((own.astype(weights.dtype), cells), shape) @ weights.T).T
             for own in (labels[order], 1 - labels[order])
         ]
     return [np.cumsum(own, axis=-1, dtype=np.float64) for own in sums]
 
 
 def areas(
-    labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None
+    labels: np.ndarray,
+    scores: np.ndarray,
+    weights: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
 ) -> dict[str, np.ndarray]:
     """Return AUROC, average precision, and the benchmark's trapezoid area under precision-recall.
 
     `weights` is (resample, stay), such as a bootstrap's counts, and gives an area per resample.
+    Where many samples share a weight, `groups` gives each one's column of `weights`.
     """
-    true, false = _curve(labels, scores, weights)
+    true, false = _curve(labels, scores, weights, groups)
     found = np.diff(true, axis=-1, prepend=0) / true[..., -1:]
     passed = np.diff(false, axis=-1, prepend=0) / false[..., -1:]
     precision = np.divide(true, true + false, out=np.ones_like(true), where=true + false > 0)

@@ -45,3 +45,4 @@ class Card(Identity):
     fitted: dict[str, Any] = {}  # what training chose and measured
     cited: list[Cited] = []
     calibration: Calibration = Calibration()
+    threshold: float | None = None  # of an hourly model: a risk this high is an alarm

@@ -9,15 +9,37 @@ from typing import Any
 
 from protodoctor.cohorts.splits import require_both_outcomes
 from protodoctor.core.progress import log
-from protodoctor.features.cohort import Cohort, StoredCohort
+from protodoctor.features.cohort import Cohort
+from protodoctor.features.hourly import open_cohort
+from protodoctor.metrics.alarms import choose_threshold
 from protodoctor.metrics.ranking import auroc
 from protodoctor.models.card import Card, Recipe
 from protodoctor.models.interface import Model, Workspace, log_loss
 from protodoctor.models.registry import Entry
 from protodoctor.models.storage import save_model
+from protodoctor.models.thinning import Thinning
 
 
 def fit_model(
+    entry: Entry, recipe: Recipe, training: Cohort, validation: Cohort, workspace: Workspace
+) -> Model:
+    """Fit a model. An hourly one learns from a part of the hours, and gets its threshold."""
+    task = training.identity.task
+    if not task.hourly:
+        return _fit_best(entry, recipe, training, validation, workspace)
+    thinning = Thinning.of(training)
+    drawn = [thinning.draw(part, recipe.seed) for part in (training, validation)]
+    model = _fit_best(entry, recipe, drawn[0], drawn[1], workspace)
+    card = model.card
+    card.calibration.intercept += thinning.shift
+    risks = model.risks(validation)
+    card.threshold = choose_threshold(validation.stay_rows, validation.labels, risks, task.utility)
+    card.fitted["validation_auroc"] = float(auroc(validation.labels, risks))
+    card.fitted["training_hours"] = len(drawn[0])
+    return model
+
+
+def _fit_best(
     entry: Entry, recipe: Recipe, training: Cohort, validation: Cohort, workspace: Workspace
 ) -> Model:
     """Fit each candidate that the recipe's settings list, and return the best on `validation`."""
@@ -65,7 +87,7 @@ def train(
     cohort: Path, entry: Entry, recipe: Recipe, preset: str, device: str, digest: str, folder: Path
 ) -> None:
     """Fit one model on a stored cohort, from its last epoch if an attempt was cut short."""
-    stored = StoredCohort(cohort.parent)
+    stored = open_cohort(cohort.parent)
     require_both_outcomes(stored.stays, stored.samples, stored.identity)
     fingerprints = stored.facts["fingerprints"]
     scratch = stored.folder / "models" / recipe.name / f".seed{recipe.seed}.unfinished"

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from protodoctor.features.cohort import Cohort, StayId
+from protodoctor.features.hourly import HourlyCohort
 from protodoctor.models.card import Card, Cited
 
 Arrays = dict[str, np.ndarray]
@@ -55,7 +56,7 @@ class Model(ABC):
 
     def risks(self, cohort: Cohort) -> np.ndarray:
         calibration = self.card.calibration
-        logits = self.logits(cohort).astype(np.float64)
+        logits = np.concatenate([self.logits(own) for own in cohort.batches()], dtype=np.float64)
         return logistic(calibration.slope * logits + calibration.intercept)
 
     def other_risks(self, cohort: Cohort) -> Arrays:
@@ -77,9 +78,13 @@ class Model(ABC):
 
     @cached_property
     def prototypes(self) -> Cohort:
-        """The training stays that the model cites."""
-        assert self.cited_events is not None and self.card.hours
-        return Cohort.from_events(self.cited_events, self.card.description, self.card.hours)
+        """The training samples that the model cites, in the order of `card.cited`."""
+        card, events = self.card, self.cited_events
+        assert events is not None
+        if card.hours:
+            return Cohort.from_events(events, card.description, card.hours)
+        samples = pl.DataFrame([cited.model_dump(exclude={"number"}) for cited in card.cited])
+        return HourlyCohort.at(samples, events, card.description, card)
 
 
 def logistic(logits: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import sys
 from importlib import import_module, metadata
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from pydantic import Field
 
@@ -31,8 +31,9 @@ class Entry(Record):
     algorithm: str  # the name under which a stored model finds this code again
     kind: Literal["model", "network", "pytorch", "scikit-learn"]
     code: str = Field(pattern=r"^.+:\w+$")
+    hourly_code: str | None = None  # a Model that takes the place of `code` for an hourly task
     outside: bool = False  # whether the code lies outside this package
-    role: Literal["paper", "ablation", "applied", "audit"] = "paper"
+    role: Literal["paper", "ablation", "applied", "audit", "floor"] = "paper"
     can: list[Ability] = []
     offers: str = "no explanation"  # where it cannot explain a stay
     settings: dict[str, Any] = {}
@@ -41,7 +42,7 @@ class Entry(Record):
     @property
     def modules(self) -> list[str]:
         """The modules of this package that it runs."""
-        codes = [WRAPPERS.get(self.kind), None if self.outside else self.code]
+        codes = [WRAPPERS.get(self.kind), None if self.outside else self.code, self.hourly_code]
         return [code.split(":")[0] for code in codes if code]
 
     @property
@@ -52,6 +53,8 @@ class Entry(Record):
 
     def build(self, card: Card) -> Model:
         """Import the code, and return a model that is yet to be fitted or restored."""
+        if self.hourly_code and card.task.hourly:
+            return cast(Model, resolve(self.hourly_code)(card))
         code = _import_outside(self) if self.outside else resolve(self.code)
         model: Model = (
             resolve(WRAPPERS[self.kind])(card, code) if self.kind in WRAPPERS else code(card)

@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 import torch
 from pydantic import TypeAdapter
+from torch import Tensor
 
 from protodoctor.core.errors import InputError
 from protodoctor.core.progress import log
 from protodoctor.features.cohort import Cohort
 from protodoctor.features.grid import channel_columns
-from protodoctor.features.scaling import encode_statics, fit_scaling, numeric_statics
+from protodoctor.features.scaling import Scaler, encode_statics, fit_scaling, numeric_statics
 from protodoctor.models.card import Card
 from protodoctor.models.interface import Arrays, Model, Workspace, logistic
 from protodoctor.models.nn.checkpoint import Checkpoint
@@ -48,27 +49,30 @@ class NetworkModel(Model):
             channel_columns(schema), len(numeric_statics(schema)), self.card.training_stays
         )
 
-    def stays(self, cohort: Cohort) -> Stays:
-        """Standardise a cohort's stays, and number them from 1."""
+    def fit_scaling(self, training: Cohort) -> dict[str, Scaler]:
+        return fit_scaling(training.grid, training.statics, training.schema)
+
+    def inputs(self, cohort: Cohort) -> tuple[Tensor, Tensor]:
+        """Return the standardised measurements and static values."""
         unseen = self.settings.get("without", [])
         table = cohort.stays.with_columns(pl.lit(None).alias(name) for name in unseen)
         if self.network.reads == "grid":
             measured = self.card.scaling["grid"].apply(cohort.grid)
         else:
             measured = cohort.trends
+        statics = self.card.scaling["statics"].apply(encode_statics(table, cohort.schema))
+        return torch.from_numpy(measured).to(self.device), torch.from_numpy(statics).to(self.device)
+
+    def stays(self, cohort: Cohort) -> Stays:
+        """Return a cohort's samples as the network reads them, numbered from 1."""
         labels = cohort.labels if "label" in cohort.samples else np.full(len(cohort), np.nan)
-        arrays = (
-            measured,
-            self.card.scaling["statics"].apply(encode_statics(table, cohort.schema)),
-            labels.astype(np.float32),
-            np.arange(len(cohort)) + 1,
-            cohort.patients,
-        )
-        return Stays(*(torch.from_numpy(array).to(self.device) for array in arrays))
+        arrays = labels.astype(np.float32), np.arange(len(cohort)) + 1, cohort.patients
+        tensors = [torch.from_numpy(array).to(self.device) for array in arrays]
+        return Stays(*self.inputs(cohort), *tensors)
 
     def fit(self, training: Cohort, validation: Cohort, workspace: Workspace) -> None:
         recipe, self.device = self.card.recipe, _usable(workspace.device)
-        self.card.scaling = fit_scaling(training.grid, training.statics, training.schema)
+        self.card.scaling = self.fit_scaling(training)
         if workspace.own_process:
             tune_process()
         seed_epoch(recipe.seed, 0)
