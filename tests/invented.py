@@ -9,8 +9,8 @@ from protodoctor.cohorts.splits import Split
 from protodoctor.cohorts.tasks import Identity, load_tasks
 from protodoctor.core.files import read_json
 from protodoctor.core.origin import Origin
-from protodoctor.features.cohort import StoredCohort
 from protodoctor.features.extract import extract_cohort
+from protodoctor.features.hourly import open_cohort
 from protodoctor.sources.catalog import load_items, load_protocol, load_source
 from protodoctor.sources.mimic.scan import scan_events
 from protodoctor.sources.mimic.stays import read_stays
@@ -106,7 +106,7 @@ def extract(
     data, out, protocol="benchmark", hours=48, source="mimic3", lists=(), added=(),
     task="mortality", where=None,
 ):  # fmt: skip
-    inputs = read(data, out, protocol, max(hours, 48), source, lists, added)
+    inputs = read(data, out, protocol, hours and max(hours, 48), source, lists, added)
     files = (
         "stays.parquet",
         "events.parquet",
@@ -121,7 +121,7 @@ def extract(
     identity = Identity(origin=origin, protocol=protocol, task=task, where=where, hours=hours)
     outputs = (out / name for name in files)
     extract_cohort(*inputs, out / "source.json", identity, split, list(lists), *outputs)
-    return StoredCohort(out)
+    return open_cohort(out)
 
 
 def counts(cohort, name):

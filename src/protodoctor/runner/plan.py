@@ -47,14 +47,19 @@ class Plan:
         """Unless the user names the models, each runs where config/models.yaml's `role` says."""
         entry = self.models[run.model]
         is_able = "hourly" in entry.can or not self.task.hourly
+        if entry.role == "floor":
+            return self.task.hourly or run.model in self.settings.models
         if self.settings.models:
             if run.model in self.settings.models and not is_able:
                 able = [name for name, other in self.models.items() if "hourly" in other.can]
                 raise InputError(
-                    f"{run.model} reads a whole window, so it cannot give a risk at every hour "
-                    f"for the task {self.task.name}. Choose among: {', '.join(able)}."
+                    f"{run.model} reads a whole window at once, and not only forwards, so it "
+                    f"cannot give a risk at every hour for the task {self.task.name}. Choose "
+                    f"among: {', '.join(able)}."
                 )
             return run.model in self.settings.models
+        if self.task.hourly:
+            return is_able
         is_papers = run.protocol == self.source.protocols[0]
         has_statics = {*entry.settings.get("without", [])} <= {*self.source.statics}
         wanted_by_role = {
@@ -63,7 +68,7 @@ class Plan:
             "applied": True,
             "audit": (run.protocol, run.window) == self.described and has_statics,
         }
-        return is_able and wanted_by_role[entry.role]
+        return wanted_by_role[entry.role]
 
     # Cohorts
 
@@ -121,12 +126,15 @@ class Plan:
         entry = self.models[model]
         values = entry.settings | (entry.hourly_settings if self.task.hourly else {})
         values |= tuned_settings(model, entry, self.settings.tuning.get(model, {}))
+        if self.task.hourly and values.get("reads") == "summaries":
+            raise InputError(f"An hourly task has no window summaries. Let {model} read trends.")
         if self.settings.epochs and "epochs" in values:
             values["epochs"] = self.settings.epochs
         return values
 
     def uses_kernels(self, model: str) -> bool:
-        return self.models[model].kind == "network" and self.device_of(model) == "cpu"
+        is_network = self.models[model].kind == "network" and not self.task.hourly
+        return is_network and self.device_of(model) == "cpu"
 
     def device_of(self, model: str) -> str:
         return self.device if "gpu" in self.models[model].can else "cpu"
@@ -139,8 +147,7 @@ class Plan:
     def features_of(self, protocol: str, window: str, *models: str) -> list[str]:
         """Return the cohort's files that some models read, or else all of this run's models."""
         models = models or tuple(run.model for run in self._runs_of(protocol, window))
-        files = ["stays.parquet", "labels.parquet"]
-        files.append("events.parquet" if window == HOURLY else "hourly.npy")
+        files = ["stays.parquet", "labels.parquet", "hourly.npy"]
         if any(self.model_settings(model).get("reads") == "summaries" for model in models):
             files.append("summaries.parquet")
         return [f"{self.cohort_folder(protocol, window)}/{file}" for file in files]

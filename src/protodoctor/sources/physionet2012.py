@@ -37,6 +37,7 @@ def read(request: Request) -> Records:
     stays = outcomes.join(_describe(rows.filter(is_descriptor)), on="stay_id", how="left")
     stays = stays.with_columns(
         subject_id="stay_id",  # the challenge gives no patient id
+        last_hour=request.source.longest_window,  # it chose stays that last this long
         care_unit=pl.col("icu_type").replace_strict(units, default="unknown"),
         official=pl.when(pl.col("set") == TEST_SET).then(pl.lit("test")),
     )
