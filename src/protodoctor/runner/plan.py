@@ -48,7 +48,7 @@ class Plan:
         entry = self.models[run.model]
         is_able = "hourly" in entry.can or not self.task.hourly
         if entry.role == "floor":
-            return self.task.hourly or run.model in self.settings.models
+            return self.task.hourly or run.model in (self.settings.models or [])
         if self.settings.models:
             if run.model in self.settings.models and not is_able:
                 able = [name for name, other in self.models.items() if "hourly" in other.can]
