@@ -9,6 +9,7 @@ all: setup
 setup: .venv/installed
 
 .venv/installed: requirements.lock pyproject.toml
+	$(PYTHON) workflow/check_platform.py
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --editable .

@@ -9,15 +9,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from protodoctor.core.errors import InputError
-from protodoctor.core.files import IMPORT_OBJECTS, PIPELINE
+from protodoctor.core.files import IMPORT_OBJECTS
 
 CASE_FORMATS = (".html", ".png", ".pdf", ".json")
 MOST_REASONS = 10
 
 
 def run(arguments: list[str]) -> None:
-    snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(PIPELINE / "Snakefile")]
-    os.execv(sys.executable, snakemake + arguments)
+    from protodoctor.runner.command import snakemake_command
+
+    try:
+        os.execv(sys.executable, snakemake_command(arguments))
+    except InputError as error:
+        sys.exit(f"Error: {error}")
 
 
 def predict(options: argparse.Namespace) -> None:

@@ -5,6 +5,7 @@ from snakemake.cli import parse_config
 from snakemake.common.configfile import load_configfile
 
 from protodoctor.core.errors import InputError
+from protodoctor.runner.command import snakemake_command
 from protodoctor.runner.given import as_typed
 
 
@@ -39,3 +40,15 @@ def test_a_key_that_is_given_twice_is_refused(tmp_path):
     path.write_text("hours: 24\nmodels: lr\nhours: 48\n")
     with pytest.raises(InputError, match=r"Line 3 .* hours is given twice"):
         as_typed(load_configfile(path), [path], [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("spelling", [["--configfile", "{}"], ["--configfile={}"]])
+def test_a_config_file_as_windows_saves_it(tmp_path, monkeypatch, encoding, spelling):
+    monkeypatch.chdir(tmp_path)
+    path = tmp_path / "my study.yaml"
+    path.write_bytes("# Réanimation\r\nout: résultats\r\nhours: 24\r\n".encode(encoding))
+    command = snakemake_command(["all", *(word.format(path) for word in spelling), "-c", "2"])
+    assert command[-2:] == ["-c", "2"]
+    copy = command[-3].removeprefix("--configfile=")
+    assert load_configfile(copy) == {"out": "résultats", "hours": 24}

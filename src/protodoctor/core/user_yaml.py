@@ -8,10 +8,12 @@ import json
 from pathlib import Path
 from typing import Any
 
+import charset_normalizer
 import yaml
 
 from protodoctor.core.errors import InputError
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
 
 
@@ -31,11 +33,21 @@ class _TextLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_user_yaml(path: Path) -> dict[str, Any]:
+def read_user_text(path: Path) -> str:
+    """Return a small file's text, in whichever of Windows' encodings it was saved."""
     try:
-        content = yaml.load(path.read_bytes(), _TextLoader)
+        content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}. Check its name.") from None
+    text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
+    if text is None:
+        raise InputError(f"{path} is not a text file. Save it as plain text, in UTF-8.")
+    return str(text).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
+
+
+def read_user_yaml(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(read_user_text(path), _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(
@@ -43,7 +55,7 @@ def read_user_yaml(path: Path) -> dict[str, Any]:
             "each key once, and put a value that holds a colon or a # in straight quotes."
         ) from None
     except yaml.YAMLError:
-        raise InputError(f"{path} is not in a Unicode encoding. Save it as UTF-8.") from None
+        raise InputError(f"{path} holds control characters. Save it as plain text.") from None
     if not isinstance(content, dict):
         raise InputError(f"{path} holds no settings. Write one `key: value` on each line.")
     return content
