@@ -25,14 +25,15 @@ class Shape:
 
     def by_variable(self, grid: Tensor) -> Tensor:
         """Return (stay, hour, column) with each variable's columns side by side."""
-        return grid[:, :, [column for columns in self.channels for column in columns]]
+        order = torch.tensor([c for columns in self.channels for c in columns], device=grid.device)
+        return grid.gather(2, order.expand_as(grid))
 
 
 @dataclass(frozen=True)
 class Stays:
     grid: Tensor  # standardised (stay, hour, column), or the trends of a network that reads them
     statics: Tensor  # stay, column; standardised
-    labels: Tensor  # zeros where the outcome is not known
+    labels: Tensor  # NaN where the outcome is not known
     ids: Tensor
     patients: Tensor
 
