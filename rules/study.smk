@@ -18,7 +18,7 @@ rule extract_sample:
     params:
         call=call(
             "papers.gam_study.sample:extract_sample",
-            variables=study.design.variables[plan.source.variables] + source_plan.added,
+            variables=study.design.variables.get(plan.source.variables, []) + source_plan.added,
             seed=settings.split_seed,
             **study.design.model_dump(include={"hours", "sensitive", "tasks", "folds"}),
         ),
