@@ -43,6 +43,24 @@ protodoctor-plus:
     cohorts: 32
     teachers: 4
     teacher_rate: 0.02
+protodoctor-organs:
+  label: ProtoDoctor by organ (ours)
+  kind: model
+  code: models.prototype.organs:OrganModel
+  can: [explain, hourly]
+  role: applied
+  settings:
+    networks: 6 # that are averaged
+    passes: 10 # of each network over the training samples
+    epochs: 100 # caps the passes
+    batch_size: 128
+    bags: 3 # runs of boosting that are averaged
+    depth: 2
+    rate: 0.07
+    rounds: 300 # at most: the validation stays choose
+    courses: 256 # of each organ
+    cohorts: 32
+  hourly_settings: {networks: 2, passes: 3, batch_size: 512, bags: 1, depth: 4, rounds: 150}
 protodoctor-no-ethnicity:
   label: ProtoDoctor without ethnicity
   kind: network

@@ -8,6 +8,7 @@ tuning: # a few epochs of a small cohort need more steps, and longer ones
   protodoctor-dp: *brisk
   protodoctor-no-ethnicity: *brisk
   protodoctor-plus: {batch_size: 32, teachers: 1, teacher_rate: 0.1}
+  protodoctor-organs: {networks: 1, bags: 1, rate: 0.2, rounds: 20, courses: 32, cohorts: 8}
   concare: {batch_size: 32}
   concare-authors: {batch_size: 32}
   aicare: {batch_size: 32}

@@ -62,6 +62,7 @@ def test_the_papers_networks_run_under_benchmark_where_there_is_one():
     assert corrected("simulated") == {
         "protodoctor",
         "protodoctor-plus",
+        "protodoctor-organs",
         "protodoctor-no-ethnicity",
         "lr",
         "xgboost",

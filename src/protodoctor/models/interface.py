@@ -13,6 +13,7 @@ import polars as pl
 from protodoctor.features.cohort import Cohort, StayId
 from protodoctor.features.hourly import HourlyCohort
 from protodoctor.models.card import Card, Cited
+from protodoctor.models.peers import Peers
 
 Arrays = dict[str, np.ndarray]
 
@@ -33,6 +34,7 @@ class Model(ABC):
     def __init__(self, card: Card, code: Any = None) -> None:
         self.card, self.code = card, code
         self.cited_events: pl.DataFrame | None = None
+        self.peers: Peers | None = None  # of a model that explains, unless it has format 1
 
     @property
     def settings(self) -> dict[str, Any]:

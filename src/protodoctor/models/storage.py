@@ -15,17 +15,21 @@ from protodoctor.core.formats import MODEL_FORMAT, upgrade_card, upgrade_cited
 from protodoctor.features.events import from_file_form, to_file_form
 from protodoctor.models.card import Card, Cited
 from protodoctor.models.interface import Model
+from protodoctor.models.peers import Peers
 from protodoctor.models.registry import Entry, Registry, built_in_models, load_registry
 
 CARD = "model.json"
 WEIGHTS = "weights.safetensors"
 PROTOTYPES = "prototypes.parquet"
+PEERS = "peers/"  # begins the names of the arrays that are no weights, but a model's `peers`
 
 
 def save_model(model: Model, folder: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     files = [folder / WEIGHTS]
-    files[0].write_bytes(save(model.weights()))
+    peers = model.peers._asdict() if model.peers else {}
+    arrays = {PEERS + name: array.copy(order="C") for name, array in peers.items()}
+    files[0].write_bytes(save(model.weights() | arrays))
     if model.cited_events is not None:
         files.append(folder / PROTOTYPES)
         to_file_form(model.cited_events, model.card.description).write_parquet(files[1])
@@ -49,6 +53,8 @@ def load_model(folder: Path | str, registry: Registry | None = None) -> Model:
     model = find_entry(card, folder, registry).build(card)
     try:
         weights = load_file(folder / WEIGHTS)
+        if PEERS + Peers._fields[0] in weights:
+            model.peers = Peers(*(weights.pop(PEERS + name) for name in Peers._fields))
         model.restore(weights)
     except (OSError, SafetensorError, RuntimeError, KeyError, ValueError):
         raise _damaged(folder / WEIGHTS) from None

@@ -33,7 +33,7 @@ def write_audit(
     section: Path,
 ) -> None:
     scores, columns = pl.read_parquet(metrics, glob=False), {}
-    with_prototypes = [folder for folder in folders if "prototypes" in read_card(folder).fitted]
+    with_prototypes = [f for f in folders if "validation_auroc_unprojected" in read_card(f).fitted]
     for parent, seeds in groupby(with_prototypes, key=lambda folder: folder.parent):
         cohort = StoredCohort(parent.parents[1])
         protocol = cohort.identity.protocol

@@ -1,30 +1,26 @@
-"""Choose real stays as landmarks, and write any stay as a blend of the nearest few."""
-
-import warnings
+"""Write any stay as a blend of ProtoDoctor+'s courses, and fit the courses' weights."""
 
 import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
+from protodoctor.models.prototype import landmarks
+
 RIDGE, INTERACTION_RIDGE = 0.1, 2.5
 
 
-def blend(places: Tensor, landmarks: Tensor, reach: float) -> Tensor:
-    """Return (stay, landmark): the sparsemax of the negative squared distances over `reach`."""
-    scores = -(places[:, None].double() - landmarks.double()).square().sum(dim=2) / reach
-    ranks = torch.arange(1, len(landmarks) + 1, device=places.device)
+def blend(places: Tensor, courses: Tensor, reach: float) -> Tensor:
+    """Return (stay, course): the sparsemax of the negative squared distances over `reach`."""
+    scores = -(places[:, None].double() - courses.double()).square().sum(dim=2) / reach
+    ranks = torch.arange(1, len(courses) + 1, device=places.device)
     floors = (scores.sort(dim=1, descending=True).values.cumsum(dim=1) - 1) / ranks
     return (scores - floors.amax(dim=1, keepdim=True)).clamp_min(0)
 
 
 def medoids(points: Tensor, count: int, weights: Tensor) -> Tensor:
-    """Return the rows nearest to the centres of weighted k-means. No two are the same point."""
-    from sklearn.cluster import KMeans  # only training waits for it
-
-    with warnings.catch_warnings(action="ignore"):  # fewer different points than centres
-        rows, sizes = (tensor.cpu().double().numpy() for tensor in (points, weights))
-        distances = KMeans(count, n_init=1, random_state=0).fit_transform(rows, sample_weight=sizes)
-    return torch.from_numpy(distances.argmin(axis=0)).unique().to(points.device)
+    """Return the rows that `landmarks.medoids` chooses, on the points' device."""
+    rows, sizes = (tensor.cpu().double().numpy() for tensor in (points, weights))
+    return torch.from_numpy(landmarks.medoids(rows, count, sizes)).to(points.device)
 
 
 def fit_weights(

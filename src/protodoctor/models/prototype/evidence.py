@@ -53,10 +53,12 @@ class Evidence(nn.Module):
             self.averaged.get_buffer(name).lerp_(weight, share)
 
     def learn_ranks(self, trends: Tensor) -> None:
-        ordered = trends.flatten(1).T.sort(dim=1).values  # NaN sorts last
+        columns = trends.flatten(1).T
+        # Devices disagree on where NaN sorts, and infinity is last on all of them.
+        ordered = columns.masked_fill(columns.isnan(), torch.inf).sort(dim=1).values
         counts = ordered.isfinite().sum(dim=1, keepdim=True)
         levels = torch.arange(1, KNOTS + 1, device=trends.device) / (KNOTS + 1)
-        self.knots.copy_(ordered.gather(1, (levels * counts).long()).nan_to_num())
+        self.knots.copy_(ordered.gather(1, (levels * counts).long()).nan_to_num(posinf=0))
 
     def rank(self, trends: Tensor) -> Tensor:
         """Return each trend as a normal score among the training stays, 0 if it is missing."""

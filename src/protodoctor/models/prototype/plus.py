@@ -7,6 +7,7 @@ them so. Two patients are alike when the encoder weighs the same courses alike f
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, one_hot
@@ -16,6 +17,7 @@ from protodoctor.models.nn.network import Shape, Stays
 from protodoctor.models.prototype.blending import blend, fit_weights, medoids
 from protodoctor.models.prototype.courses import CourseNetwork
 from protodoctor.models.prototype.evidence import JOINED, Evidence
+from protodoctor.models.prototype.landmarks import trusted_slope
 
 if TYPE_CHECKING:
     from protodoctor.models.prototype.teacher import Teacher
@@ -27,7 +29,6 @@ TILT = 0.35  # of k-means towards the severe stays, which are few and differ mos
 DEMOGRAPHIC_WEIGHT = 0.3
 LEAST_LEAD = 0.015  # of the training stays, whose explanation a course must lead to be kept
 PAIRINGS = 4  # other patients' static values that each training course is weighed with
-TRUSTED_DEATHS = 30  # with this many validation deaths, half of their correction is made
 
 
 class ProtoDoctorPlus(CourseNetwork):
@@ -169,17 +170,15 @@ class ProtoDoctorPlus(CourseNetwork):
 
     @torch.no_grad()
     def calibrate(self, training: Stays, validation: Stays) -> None:
-        """Scale the weights as the validation stays ask, then match the training mortality."""
+        """Scale the weights as the validation stays ask, then match the training stays' rate."""
 
-        def misfit(stays: Stays, name: str) -> float | None:
-            risks = self.logits(stays).sigmoid()
-            return calibration(stays.labels.cpu().numpy(), risks.cpu().numpy())[name]
+        def outcomes(stays: Stays) -> tuple[np.ndarray, np.ndarray]:
+            return stays.labels.cpu().numpy(), self.logits(stays).sigmoid().cpu().numpy()
 
-        deaths = float(validation.labels.sum())
-        slope = max(misfit(validation, "calibration_slope") or 1, 0)
+        slope = trusted_slope(*outcomes(validation), float(validation.labels.sum()))
         for weight in (self.course_weight, self.cohort_weight, self.interaction):
-            weight *= 1 + (slope - 1) * deaths / (deaths + TRUSTED_DEATHS)
-        self.cohort_weight += misfit(training, "calibration_intercept") or 0
+            weight *= slope
+        self.cohort_weight += calibration(*outcomes(training))["calibration_intercept"] or 0
 
 
 def _take_sizes(network: ProtoDoctorPlus, state: dict[str, Tensor], *_: Any) -> None:

@@ -3,6 +3,8 @@
 import numpy as np
 from torch import Tensor
 
+from protodoctor.core.errors import InputError
+
 # Real stays resemble each other far more than they resemble learned prototypes, so projection
 # squeezes the states. They are fitted at this sd, lest the penalties wipe out their weights.
 SPREAD = 0.25
@@ -50,6 +52,11 @@ def refit(
 
     bounds = [(None, None)] * free + [(0.0, bound)] * (2 * courses * cohorts)
     best = minimize(objective, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds)
+    if not best.success:
+        raise InputError(
+            f"ProtoDoctor's last layer did not converge after projection ({best.message}). "
+            "Train it with another seed, or with fewer courses."
+        )
     course, cohort, interaction = unpack(best.x)
     course, interaction = course * stretch, interaction * stretch[:, None]
     return course, cohort - mean @ (course[:, None] + interaction), interaction
