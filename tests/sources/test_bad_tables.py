@@ -10,6 +10,7 @@ from commands import run
 from invented import extract
 
 from protodoctor.core.errors import InputError
+from protodoctor.sources.files import strict
 
 SECRET = "Jane-Doe"
 
@@ -60,8 +61,11 @@ DAMAGE = {
 }
 
 
+@pytest.mark.parametrize("sifted", [False, True])
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_damage(data, damage):
+def test_damage(data, damage, sifted, monkeypatch):
+    if sifted:
+        monkeypatch.setattr(strict, "WORTH_SIFTING", 0)
     ending, change, cause = DAMAGE[damage]
     replace_chart(data, ending, change)
     message = refusal(data)

@@ -5,10 +5,11 @@ import re
 
 import polars as pl
 import pytest
-from invented import extract
+from invented import counts, extract
 
 from protodoctor.core.files import read_config
 from protodoctor.sources.catalog import load_protocol
+from protodoctor.sources.files import strict
 from protodoctor.sources.simulator.simulate import simulate
 
 TIMES = pl.col(r"^.*(TIME|DOB|DOD)$")
@@ -107,6 +108,16 @@ def test_same_fingerprints(original, tmp_path, form):
     for name, frame in tables.items():
         FORMS[form](frame, data / name)
     assert extract(data, tmp_path / "out").facts["fingerprints"] == fingerprints
+
+
+def test_sifting_changes_neither_the_cohort_nor_the_counts(original, tmp_path, monkeypatch):
+    tables, fingerprints = original
+    for name, frame in tables.items():
+        frame.write_csv(tmp_path / f"{name}.csv")
+    plain = counts(extract(tmp_path, tmp_path / "plain"), "counts")
+    monkeypatch.setattr(strict, "WORTH_SIFTING", 0)
+    sifted = extract(tmp_path, tmp_path / "sifted")
+    assert (sifted.facts["fingerprints"], counts(sifted, "counts")) == (fingerprints, plain)
 
 
 def test_a_changed_value_changes_the_later_fingerprints_only(hospital):

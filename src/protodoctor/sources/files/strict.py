@@ -6,13 +6,17 @@ only some columns are wanted, and would read a ragged row as a good one.
 
 import csv
 import gzip
-from collections.abc import Collection, Iterator
+import io
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 from isal import igzip, isal_zlib
@@ -23,6 +27,7 @@ from protodoctor.sources.files.locate import is_csv, parts
 
 LONGEST_LINE = 1 << 20  # bytes; MIMIC's longest is under 1,000
 PARQUET_BATCH = 1 << 16  # rows
+WORTH_SIFTING = 1 << 25  # bytes on disk
 GAPS = ["", "\\N"]  # an empty field, and Postgres's spelling of one
 
 _AGAIN = "Download or export it again."
@@ -74,14 +79,17 @@ def open_bytes(path: Path) -> IO[bytes]:
 
 def find_columns(path: Path, table: Table) -> dict[str, str]:
     """Map each wanted column that the file has to the file's own spelling of it."""
-    with naming_damage(path):
+    return match_columns(read_header(path), table, path)
+
+
+def read_header(path: Path) -> list[str]:
+    file = parts(path)[0]
+    with naming_damage(file):
         if is_parquet(path):
-            header = pyarrow.parquet.read_schema(parts(path)[0]).names
-        else:
-            with open_bytes(parts(path)[0]) as stream:
-                lines = stream.readline(LONGEST_LINE).decode("utf-8-sig").splitlines()
-            header = next(csv.reader(lines), [])
-    return match_columns(header, table, path)
+            return list(pyarrow.parquet.read_schema(file).names)
+        with open_bytes(file) as stream:
+            lines = stream.readline(LONGEST_LINE).decode("utf-8-sig").splitlines()
+        return next(csv.reader(lines), [])
 
 
 def match_columns(header: list[str], table: Table, path: Path) -> dict[str, str]:
@@ -104,37 +112,64 @@ def match_columns(header: list[str], table: Table, path: Path) -> dict[str, str]
     return {name: header[names.index(name)] for name in wanted}
 
 
-def stream(path: Path, table: Table, numeric: Collection[str] = ()) -> Iterator[pa.RecordBatch]:
-    """Yield the wanted columns in bounded memory. A CSV gives text, apart from `numeric`."""
-    spellings = find_columns(path, table)
-    names, originals = list(spellings), list(spellings.values())
+def stream(
+    path: Path, table: Table, items: Sequence[int] = (), tally: Counter[str] | None = None
+) -> Iterator[pa.RecordBatch]:
+    """Yield the wanted columns in bounded memory. A CSV gives text, apart from `itemid`.
+
+    Rows whose `itemid` is not among `items` are left out, and counted in `tally`.
+    """
+    tally = Counter() if tally is None else tally
+    spellings, wanted = find_columns(path, table), pa.array(items, pa.float64())
     for part in parts(path):
         with naming_damage(part):
-            if is_parquet(path):
-                for batch in pyarrow.parquet.ParquetFile(part).iter_batches(
-                    PARQUET_BATCH, columns=originals
-                ):
-                    if batch.num_columns < len(names):
-                        raise InputError(f"{part} lacks columns that other parts have. {_AGAIN}")
-                    yield batch.select(originals).rename_columns(names)
-                continue
-            types = {spellings[n]: pa.float64() if n in numeric else pa.string() for n in names}
-            with open_bytes(part) as raw:
-                for batch in pyarrow.csv.open_csv(
-                    raw,
-                    pyarrow.csv.ReadOptions(block_size=LONGEST_LINE),
-                    pyarrow.csv.ParseOptions(
-                        newlines_in_values=True, invalid_row_handler=skip_if_blank
-                    ),
-                    pyarrow.csv.ConvertOptions(
-                        include_columns=originals,
-                        column_types=types,
-                        # R writes NA for a gap. Elsewhere it may be sodium, and "None" is a score.
-                        null_values=[*GAPS, "NA"] if numeric else GAPS,
-                        strings_can_be_null=True,
-                    ),
-                ):
-                    yield batch.rename_columns(names)
+            if not is_parquet(path):
+                batches = _csv_batches(part, spellings, items, tally)
+            else:
+                batches = _parquet_batches(part, list(spellings.values()))
+            for batch in batches:
+                rows = batch.rename_columns(list(spellings))
+                if items:
+                    rows = rows.filter(pc.is_in(rows["itemid"].cast(pa.float64()), wanted))
+                tally.update({"read": len(batch), "item not mapped": len(batch) - len(rows)})
+                yield rows
+
+
+def _parquet_batches(file: Path, columns: list[str]) -> Iterator[pa.RecordBatch]:
+    for batch in pyarrow.parquet.ParquetFile(file).iter_batches(PARQUET_BATCH, columns=columns):
+        if batch.num_columns < len(columns):
+            raise InputError(f"{file} lacks columns that other parts have. {_AGAIN}")
+        yield batch.select(columns)
+
+
+def _csv_batches(
+    file: Path, spellings: dict[str, str], items: Sequence[int], tally: Counter[str]
+) -> Iterator[pa.RecordBatch]:
+    types = {own: pa.float64() if n == "itemid" else pa.string() for n, own in spellings.items()}
+    with open_bytes(file) as raw:
+        sieve = None
+        if items and file.stat().st_size >= WORTH_SIFTING:
+            from protodoctor.sources.files.sieve import Sieve  # numba takes a second to load
+
+            header = read_header(file)
+            sieve = Sieve(raw, len(header), header.index(spellings["itemid"]), list(items))
+        batches = pyarrow.csv.open_csv(
+            io.BufferedReader(sieve) if sieve else raw,
+            pyarrow.csv.ReadOptions(block_size=LONGEST_LINE),
+            pyarrow.csv.ParseOptions(newlines_in_values=True, invalid_row_handler=skip_if_blank),
+            pyarrow.csv.ConvertOptions(
+                include_columns=list(types),
+                column_types=types,
+                # R writes NA for a gap. Elsewhere it may be sodium, and "None" is a score.
+                null_values=[*GAPS, "NA"] if items else GAPS,
+                strings_can_be_null=True,
+            ),
+        )
+        for batch in itertools.chain(batches, [None]):
+            removed = sieve.newly_removed() if sieve else 0
+            tally.update({"read": removed, "item not mapped": removed})
+            if batch is not None:
+                yield batch
 
 
 def skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:

@@ -6,8 +6,6 @@ from importlib import import_module
 from pathlib import Path
 
 import polars as pl
-import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet
 
 from protodoctor.core.files import write_json
@@ -17,7 +15,7 @@ from protodoctor.sources.catalog import Source, Table
 from protodoctor.sources.cleaning import HOURS_BEFORE_ADMISSION
 from protodoctor.sources.contract import eligible_stays
 from protodoctor.sources.files.checks import choose_table, verify
-from protodoctor.sources.files.strict import naming_damage, stream, to_frame
+from protodoctor.sources.files.strict import stream, to_frame
 
 CHUNK = 200_000  # mapped rows that are held at a time
 
@@ -44,28 +42,19 @@ def scan_events(
     )
     columns = table.columns | table.extras
     named_stay = pl.col(reader.STAY_COLUMN) if reader.STAY_COLUMN in columns else pl.col("owner")
+    start, end = -HOURS_BEFORE_ADMISSION, pl.col("until") + TOLERANCE
     reasons = {
         "no admission id": pl.col("hadm_id").is_null(),
         "admission not eligible": pl.col("owner").is_null(),
-        "another stay's id": (named_stay != pl.col("owner")).fill_null(False),
+        "another stay's id": named_stay != pl.col("owner"),
         "empty value": reader.VALUE.is_null(),
         "no time": pl.col("charttime").is_null(),
-        "outside the window": ~pl.col("hours").is_between(
-            -HOURS_BEFORE_ADMISSION, pl.col("until") + TOLERANCE, closed="left"
-        ),
+        "outside the window": ~pl.col("hours").is_between(start, end, closed="left"),
     }
     tally = Counter(dict.fromkeys(["read", "item not mapped", *reasons, "kept"], 0))
     writer = None
     for chunk in _mapped_rows(path, table, items, tally):
-        # A row is paired with each stay of its admission, and counts as kept if one takes it.
-        frame = chunk.with_row_index().join(owners, on="hadm_id", how="left", maintain_order="left")
-        frame, left = frame.with_columns(hours=_hours_to("charttime")), chunk.height
-        for reason, dropped in reasons.items():
-            frame, before = frame.filter(~dropped), left
-            left = frame["index"].set_sorted().n_unique()
-            tally[reason] += before - left
-        tally["kept"] += left
-        kept = frame.select(
+        kept = _give_to_stays(chunk, owners, reasons, tally).select(
             stay_id="owner",
             hours="hours",
             item="itemid",
@@ -74,13 +63,36 @@ def scan_events(
             error=pl.col("error").eq_missing(1) if "error" in columns else False,
             known=_hours_to("storetime") if "storetime" in columns else pl.lit(None, pl.Float64),
             specimen="specimen_id" if "specimen_id" in columns else pl.lit(None, pl.Int64),
-        ).to_arrow()
-        writer = writer or pyarrow.parquet.ParquetWriter(rows, kept.schema)
-        writer.write_table(kept)
+        )
+        piece = kept.to_arrow()
+        writer = writer or pyarrow.parquet.ParquetWriter(rows, piece.schema)
+        writer.write_table(piece)
     assert writer is not None
     writer.close()
     log.info(f"{path.name}: {tally['read']:,} rows read, {tally['kept']:,} kept")
     write_json(counts, {name: tally})
+
+
+def _give_to_stays(
+    chunk: pl.DataFrame, owners: pl.DataFrame, reasons: dict[str, pl.Expr], tally: Counter[str]
+) -> pl.DataFrame:
+    """Pair each row with each stay of its admission, and return the pairs that no reason drops.
+
+    A row is counted once, by the pair that came furthest.
+    """
+    fates = [*reasons, "kept"]
+    steps = (pl.when(applies).then(step) for step, applies in enumerate(reasons.values()))
+    pairs = (
+        chunk.lazy()
+        .with_row_index()
+        .join(owners.lazy(), on="hadm_id", how="left", maintain_order="left")
+        .with_columns(hours=_hours_to("charttime"))
+        .with_columns(step=pl.coalesce(*steps, len(reasons)))
+        .collect(engine="in-memory")
+    )
+    furthest = pairs.group_by(pl.col("index").set_sorted()).agg(pl.col("step").max())["step"]
+    tally.update({fates[step]: count for step, count in furthest.value_counts().iter_rows()})
+    return pairs.filter(step=len(reasons))
 
 
 def _hours_to(time: str) -> pl.Expr:
@@ -92,16 +104,12 @@ def _mapped_rows(
     path: Path, table: Table, items: list[int], tally: Counter[str]
 ) -> Iterator[pl.DataFrame]:
     """Yield the rows of the mapped items in chunks: at least one, which may be empty."""
-    wanted = pl.Series(items, dtype=pl.Float64).to_arrow()
     tick, held, count = Ticker(), [], 0
-    for batch in stream(path, table, numeric=["itemid"]):
-        with naming_damage(path):
-            mapped = batch.filter(pc.is_in(batch["itemid"].cast(pa.float64()), wanted))
-        tally["read"] += len(batch)
-        tally["item not mapped"] += len(batch) - len(mapped)
+    for mapped in stream(path, table, items, tally):
         tick(f"{path.name}: {tally['read']:,} rows read")
         held.append(mapped)
-        if (count := count + len(mapped)) >= CHUNK:
+        count += len(mapped)
+        if count >= CHUNK:
             yield to_frame(held, path, table)
             held, count = [], 0
     yield to_frame(held, path, table)
