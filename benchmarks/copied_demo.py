@@ -1,7 +1,6 @@
 """Write a MIMIC demo many times over with shifted ids: real rows, at any size."""
 
 import gzip
-from pathlib import Path
 
 import polars as pl
 from isal import igzip
@@ -18,9 +17,9 @@ def copy_demo(source, demo, copies, folder):
     for name, table in load_source(source).tables.items():
         if table.optional:
             continue
-        with gzip.open(choose_table(Path(demo), name)) as file:
-            rows = pl.read_csv(file, infer_schema=False)
-        ids = pl.col(name for name in rows.columns if name.lower() in IDS).cast(pl.Int64)
+        with gzip.open(choose_table(demo, name)) as file:
+            rows = pl.read_csv(file, infer_schema=False).rename(str.lower)
+        ids = pl.col(name for name in rows.columns if name in IDS).cast(pl.Int64)
         with igzip.open(folder / f"{name}.csv.gz", "wb") as packed:
             for copy in range(copies):
                 shifted = rows.with_columns(ids + copy * SHIFT)

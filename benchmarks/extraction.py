@@ -1,10 +1,12 @@
 """Time the target `extract` against a bare Polars scan of the same gzipped files.
 
-python benchmarks/extraction.py FOLDER MILLIONS_OF_ROWS
+python benchmarks/extraction.py SOURCE DEMO COPIES FOLDER
 
-The simulated tables are written to FOLDER on the first call and reused after that.
+SOURCE is mimic3 or mimic4, and DEMO the folder of its open demo. The copies are written to FOLDER
+on the first call and reused after that.
 """
 
+import resource
 import shutil
 import subprocess
 import sys
@@ -12,21 +14,17 @@ import time
 from pathlib import Path
 
 import psutil
+from copied_demo import copy_demo
 
-from protodoctor.core.files import PIPELINE, read_config, read_json
-from protodoctor.sources.catalog import load_items, load_protocol
-from protodoctor.sources.simulator.simulate import simulate
+from protodoctor.core.files import PIPELINE, read_json
+from protodoctor.sources.catalog import load_items, load_source
 
-FILLER = 50  # unmapped rows an hour, which leaves MIMIC-III's share of mapped ones
-ROWS_PER_PATIENT = 6950
 BARE_SCAN = """
 import sys, polars as pl
-for table in ("CHARTEVENTS", "LABEVENTS"):
-    pl.scan_csv(
-        f"{sys.argv[1]}/{table}.csv.gz", infer_schema=False, schema_overrides={"ITEMID": pl.Int32}
-    ).select("HADM_ID", "ITEMID", "CHARTTIME", "VALUE", "VALUEUOM").filter(
-        pl.col("ITEMID").is_in(%s)
-    ).collect(engine="streaming")
+for path in sys.argv[1:]:
+    rows = pl.scan_csv(path, infer_schema=False, schema_overrides={{"itemid": pl.Int32}})
+    rows = rows.select("hadm_id", "itemid", "charttime", "{value}", "valueuom")
+    rows.filter(pl.col("itemid").is_in({items})).collect(engine="streaming")
 """
 
 
@@ -54,36 +52,43 @@ def snakemake(target, *settings):
     return [sys.executable, "-m", "snakemake", target, *workflow, "--config", *settings]
 
 
-def tables(folder, millions):
-    data = folder / f"{millions:g}m"
-    if not (data / "truth.parquet").exists():
-        patients = round(millions * 1e6 / ROWS_PER_PATIENT)
-        protocol = load_protocol("mimic", "corrected")
-        simulate(patients, 0, 1, FILLER, read_config("simulation"), protocol, data)
+def tables(source, demo, copies, folder):
+    data = folder / f"{source}-{copies}"
+    if not data.exists():
+        copy_demo(source, demo, copies, data)
     return data
 
 
-def extract(data, protocol):
+def extract(source, data):
     """Return the rows read, the seconds and the peak GiB of a run from scratch."""
     out = data.parent / "out"
     shutil.rmtree(out, ignore_errors=True)
-    settings = f"data={data}", f"out={out}", f"protocols={protocol}", "hours=48", "split=hash"
-    seconds, peak = measure(snakemake("extract", *settings), data.parent)
-    counts = [read_json(path) for path in out.glob("restricted/work/scanned/*.json")]
-    return sum(table["read"] for file in counts for table in file.values()), seconds, peak
+    settings = f"source={source}", f"data={data}", f"out={out}", "protocols=corrected"
+    seconds, peak = measure(snakemake("extract", *settings, "hours=48", "split=hash"), data.parent)
+    tallies = read_json(out / "restricted/work/corrected/counts.json")["rows"]
+    return sum(tally["read"] for tally in tallies.values()), seconds, peak
 
 
-def main(folder, millions):
-    data = tables(folder, millions)
-    bare, _ = measure([sys.executable, "-c", BARE_SCAN % load_items("mimic3"), data], folder)
-    print("| Rows | Protocol | Bare scan | extract | Ratio | Peak memory |\n" + "|---" * 6 + "|")
-    for protocol in ("benchmark", "corrected"):
-        rows, seconds, peak = extract(data, protocol)
-        print(
-            f"| {rows:,} | {protocol} | {bare:.1f} s | {seconds:.1f} s "
-            f"| {seconds / bare:.2f} | {peak:.1f} GiB |"
-        )
+def processor_seconds():
+    """Return the processor time of all commands that have ended so far."""
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+def main(source, demo, copies, folder):
+    data = tables(source, demo, copies, folder)
+    value = "value" if source == "mimic3" else "valuenum"
+    script = BARE_SCAN.format(value=value, items=load_items(source))
+    files = [data / f"{name}.csv.gz" for name in load_source(source).event_tables]
+    bare, _ = measure([sys.executable, "-c", script, *files], folder)
+    bare_work = processor_seconds()
+    rows, seconds, peak = extract(source, data)
+    work = processor_seconds() - bare_work
+    print(f"{rows:,} rows, peak memory {peak:.1f} GiB")
+    print("| Time | Bare scan | extract | Ratio |\n" + "|---" * 4 + "|")
+    for name, theirs, ours in (("Elapsed", bare, seconds), ("Processor", bare_work, work)):
+        print(f"| {name} | {theirs:.1f} s | {ours:.1f} s | {ours / theirs:.2f} |")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), float(sys.argv[2]))
+    main(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]), Path(sys.argv[4]).resolve())

@@ -3,7 +3,7 @@
 import polars as pl
 
 from protodoctor.features.alerts import find_alerts
-from protodoctor.sources.catalog import Protocol, load_protocol
+from protodoctor.sources.catalog import load_protocol
 
 
 def alerts(protocol, change=lambda events: events):
@@ -44,6 +44,6 @@ def test_a_variable_in_another_unit_is_named(hospital):
     hospital.stay(1)
     for hour in range(1, 13):
         hospital.chart(676, "310", hour)
-    cohort = hospital.extract("corrected")
-    protocol = Protocol.read(cohort.folder / "protocol.json")
-    assert "Most values of Temperature" in find_alerts(cohort.events, protocol)[-1]
+    absent, wrong_unit = hospital.extract("corrected").facts["alerts"]
+    assert "Heart Rate" in absent
+    assert "Most values of Temperature" in wrong_unit

@@ -15,6 +15,7 @@ from protodoctor.core.files import write_json
 from protodoctor.core.formats import COHORT_FORMAT
 from protodoctor.core.progress import log
 from protodoctor.core.schema import Schema
+from protodoctor.features.alerts import find_alerts
 from protodoctor.features.cohort import Cohort
 from protodoctor.features.events import to_file_form
 from protodoctor.features.hourly import HourlyCohort, hourly_schema
@@ -76,7 +77,7 @@ def build_cohort(
     cohort = cut_window(events, chosen, protocol.description, hours)
     cohort.stays = stay_table(chosen, cohort.stays)
     cohort.samples = chosen.select("stay_id", "hours", "label")
-    cohort.facts = describe(cohort, chosen, identity, split, flow)
+    cohort.facts = describe(cohort, chosen, protocol, identity, split, flow)
     cohort.facts["shortest_stay"] = max(hours, protocol.shortest_stay)
     cohort.facts["fingerprints"]["hourly grid"] = _fingerprint(cohort.grid)
     return cohort
@@ -98,7 +99,7 @@ def _build_hourly(
     event = pl.col(task.event) if task.event and task.event in chosen else pl.lit(None)
     event_hours = chosen.with_columns(event_hours=event.cast(pl.Float64))["event_hours"]
     cohort.stays = stay_table(chosen, cohort.stays).with_columns(event_hours)
-    cohort.facts = describe(cohort, chosen, identity, split, flow)
+    cohort.facts = describe(cohort, chosen, protocol, identity, split, flow)
     cohort.facts["samples"] = {"hours": len(cohort), "positive": int(cohort.labels.sum())}
     cohort.facts["fingerprints"]["hours"] = _fingerprint(cohort.sample_hours)
     return cohort
@@ -115,7 +116,12 @@ def stay_table(chosen: pl.DataFrame, statics: pl.DataFrame) -> pl.DataFrame:
 
 
 def describe(
-    cohort: Cohort, chosen: pl.DataFrame, identity: Identity, split: Split, flow: Flow
+    cohort: Cohort,
+    chosen: pl.DataFrame,
+    protocol: Protocol,
+    identity: Identity,
+    split: Split,
+    flow: Flow,
 ) -> dict[str, Any]:
     """Return the content of cohort.json. `chosen` has each stay's split and label."""
     return {
@@ -125,7 +131,7 @@ def describe(
         "flow": flow,
         "parts": {part: count(chosen.filter(split=part)) for part in PARTS},
         "coverage": _coverage(cohort),
-        "alerts": [],
+        "alerts": find_alerts(cohort.events, protocol),
         "fingerprints": _fingerprints(cohort),
         "schema": cohort.schema.model_dump(),
     }
