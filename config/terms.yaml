@@ -71,3 +71,8 @@ Feature sets, such as D14-Man-Sens:
 TRIPOD+AI:
   pattern: TRIPOD
   means: The checklist that journals ask of studies of clinical prediction models.
+Utility:
+  pattern: '\b[Uu]tility\b'
+  means: >-
+    The score of the PhysioNet 2019 challenge. It rewards alarms from 12 hours before the onset
+    until 3 after, and fines false and missed ones. Never alarming gives 0, and the best gives 1.

@@ -153,16 +153,20 @@ class Plan:
         return [f"{self.cohort_folder(protocol, window)}/{file}" for file in files]
 
     def training_call(self, model: str, seed: str) -> str:
+        preset, device = self.settings.preset, self.device_of(model)
+        return self.fitting_call("models.fitting:train", model, seed, preset=preset, device=device)
+
+    def fitting_call(self, code: str, model: str, seed: int | str, **arguments: Any) -> str:
+        """Return the call of a function that takes a model's entry and recipe."""
         entry = self.models[model]
         recipe = {"name": model, "algorithm": entry.algorithm, "seed": seed}
         return call(
-            "models.fitting:train",
+            code,
             uses=self._code_of(model),
             # The label is left out, so that renaming a model does not train it again.
             entry=entry.model_dump(exclude={"offers", "role"}) | {"label": model},
             recipe=recipe | {"settings": self.model_settings(model)},
-            preset=self.settings.preset,
-            device=self.device_of(model),
+            **arguments,
         )
 
     def prediction_call(self, protocol: str, window: str) -> str:
