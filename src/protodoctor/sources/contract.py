@@ -67,6 +67,8 @@ class Records:
     rows: Tallies  # for each file, as `cleaning.drop_rows` counts them
     release: str | None = None
     notes: list[str] = field(default_factory=list)  # sentences for the data report
+    alerts: list[str] = field(default_factory=list)  # those that stand at its top
+    unmapped: Tallies = field(default_factory=dict)  # for each name, its `rows` and `patients`
 
 
 def read_source(
@@ -88,12 +90,14 @@ def read_source(
     records: Records = resolve(f"{source.reader}:read")(request)
     check_disk(stays.parent, records.stays.height)
     protocol = make_protocol("corrected", records.schema.variables, records.schema.statics)
+    protocol.alerts = records.alerts
     written = write_stays(records.stays, source, records.schema.statics, stays)
     placed, tally = _place_in_stays(records.events, written, protocol, hours)
     cleaned, values = clean(placed, protocol.description)
     rows = records.rows | {"events of all files": tally}
     write_events(cleaned, protocol, rows, values, events, description, counts)
-    write_json(facts, {"release": records.release, "deaths": {}, "notes": records.notes})
+    reported = {"release": records.release, "notes": records.notes, "unmapped": records.unmapped}
+    write_json(facts, reported | {"deaths": {}})
 
 
 def write_stays(
@@ -144,7 +148,8 @@ def write_events(
         if 2 * tally["read"] != sum(tally.values()):
             raise ValueError(f"the rows of {name} that were kept and dropped do not add up")
     cleaned.select(*EVENT_COLUMNS, "^known$").write_parquet(events)
-    write_json(description, protocol.model_dump() | {"alerts": _mostly_dropped(values)})
+    alerts = protocol.alerts + _mostly_dropped(values)
+    write_json(description, protocol.model_dump() | {"alerts": alerts})
     write_json(counts, {"rows": rows, "values": values})
 
 

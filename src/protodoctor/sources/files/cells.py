@@ -94,7 +94,7 @@ def as_times(column: pl.Series, file: object, day_first: bool | None = None) -> 
         return usual
     spellings = column.filter(~is_blank(column)).unique()
     orders = [True, False] if day_first is None else [day_first]
-    readings = [_read_times(spellings, order) for order in orders]
+    readings = [read_times(spellings, order) for order in orders]
     whole = [times for times in readings if times.null_count() == 0]
     if not whole:
         closest = min(readings, key=lambda times: times.null_count())
@@ -112,7 +112,8 @@ def as_times(column: pl.Series, file: object, day_first: bool | None = None) -> 
     return column.replace_strict(spellings, whole[0], default=None, return_dtype=pl.Datetime("us"))
 
 
-def _read_times(spellings: pl.Series, day_first: bool) -> pl.Series:
+def read_times(spellings: pl.Series, day_first: bool) -> pl.Series:
+    """Return the time that each text spells, or null."""
     formats = [day + clock for day, clock in product(_DAYS[day_first] + _NAMED_MONTHS, _CLOCKS)]
     with duckdb.connect(config={"threads": 1}) as database:
         database.execute("SET TimeZone = 'UTC'")

@@ -1,0 +1,1 @@
+"""A hospital's own tables, as its dataset.yaml describes them."""

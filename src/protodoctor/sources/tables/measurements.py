@@ -1,0 +1,169 @@
+"""Gather the mapped values of all event tables, judge their units, and make the schema."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import polars as pl
+
+from protodoctor.core.concepts import load_concepts
+from protodoctor.core.errors import InputError
+from protodoctor.core.schema import Variable
+from protodoctor.sources.tables.names import Meaning, Vocabulary
+from protodoctor.sources.tables.units import find_misfit
+from protodoctor.sources.tables.values import Channel, NumberReader
+
+MOST_NAMES = 100_000
+LONGEST_NAME = 200  # characters
+ENOUGH_PATIENTS = 10  # a name that so many share is not one patient's text
+
+
+@dataclass(frozen=True)
+class Gathered:
+    variables: list[Variable]
+    events: dict[str, pl.DataFrame]  # by variable: `stay` as a position, hours, value, maybe known
+    tally: dict[str, int]
+    alerts: list[str]
+    notes: list[str]
+
+
+class Measurements:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self._meanings: dict[str, list[Meaning]] = {}
+        self._channels: list[Channel] = []
+        self._positions: dict[tuple[str, str | None], list[int]] = {}
+        self._rows: dict[int, list[pl.DataFrame]] = defaultdict(list)
+        self._unmapped_rows: Counter[str] = Counter()
+        self._unmapped_patients: dict[str, set[object]] = defaultdict(set)
+
+    def meanings(self, name: str) -> list[Meaning]:
+        if name not in self._meanings:
+            self._meanings[name] = self.vocabulary.meanings(name)
+        return self._meanings[name]
+
+    def sort_names(self, counts: dict[str, int], place: str) -> tuple[list[str], list[str]]:
+        """Count the rows of unmapped names. Return the mapped ones, and those seen too seldom."""
+        if len(self._meanings) + len(counts.keys() - self._meanings.keys()) > MOST_NAMES:
+            raise InputError(
+                f"The {place} brings the names of variables to over {MOST_NAMES:,}. Check that "
+                "it holds names, and no values or free text."
+            )
+        mapped = [name for name in counts if self.meanings(name)]
+        others = {name: rows for name, rows in counts.items() if not self._meanings[name]}
+        self._unmapped_rows.update(others)
+        rare = [name for name in others if len(self._unmapped_patients[name]) < ENOUGH_PATIENTS]
+        return mapped, rare
+
+    def note_patients(self, rows: pl.DataFrame) -> None:
+        """Remember who has the unmapped names: `rows` have `name` and `patient`."""
+        some = pl.col("patient").drop_nulls().unique().head(ENOUGH_PATIENTS)
+        for name, patients in rows.group_by("name").agg(some).iter_rows():
+            self._unmapped_patients[name].update(patients)
+
+    @property
+    def unmapped(self) -> dict[str, dict[str, int]]:
+        """The names that nothing maps, the commonest first. Patients are counted up to ten."""
+        ordered = sorted(self._unmapped_rows.items(), key=lambda item: (-item[1], item[0]))
+        return {
+            name[:LONGEST_NAME]: {
+                "rows": rows,
+                "patients": min(len(self._unmapped_patients[name]), ENOUGH_PATIENTS),
+            }
+            for name, rows in ordered
+        }
+
+    def add(self, rows: pl.DataFrame, numbers: NumberReader) -> None:
+        """Take rows of mapped names: `stay`, `hours`, `name`, `cell`, maybe `unit` and `known`."""
+        keys = [key for key in ("name", "unit") if key in rows]
+        found = rows.select(keys).unique()
+        channels = [self._channels_of(*key) for key in found.iter_rows()]
+        found = found.with_columns(channel=pl.Series(channels, dtype=pl.List(pl.UInt32)))
+        rows = rows.join(found.explode("channel"), on=keys, nulls_equal=True).drop(keys)
+        self._store(rows, numbers)
+
+    def add_column(self, name: str, meaning: Meaning, cells: pl.Series, file: object) -> None:
+        """Take a column of the stays table as measurements on admission."""
+        self._channels.append(Channel(name, meaning))
+        rows = cells.to_frame("cell").with_row_index("stay").drop_nulls()
+        rows = rows.with_columns(hours=0.0, channel=pl.lit(len(self._channels) - 1, pl.UInt32))
+        self._store(rows, NumberReader(file))
+
+    def _channels_of(self, name: str, unit: str | None = None) -> list[int]:
+        if (name, unit) not in self._positions:
+            start = len(self._channels)
+            self._channels += [Channel(name, meaning, unit) for meaning in self.meanings(name)]
+            self._positions[name, unit] = list(range(start, len(self._channels)))
+            if len(self._positions) > MOST_NAMES:
+                raise InputError(f"The events have over {MOST_NAMES:,} units. Check that column.")
+        return self._positions[name, unit]
+
+    def _store(self, rows: pl.DataFrame, numbers: NumberReader) -> None:
+        values = numbers.read(rows["cell"], rows["channel"], self._channels)
+        rows = rows.select("channel", "stay", "hours", "^known$", value=values)
+        for (position,), own in rows.partition_by(
+            "channel", as_dict=True, include_key=False
+        ).items():
+            self._rows[position].append(own)
+
+    @property
+    def keys(self) -> set[str]:
+        """The concepts, and the new variables, that have rows so far."""
+        return {self._channels[position].meaning.key for position in self._rows}
+
+    def gather(self) -> Gathered:
+        """Hand over all values, less those that do not fit their unit and copies of an amount."""
+        tally = dict.fromkeys(["read", "do not fit their unit", "copy of an amount", "kept"], 0)
+        alerts, notes = [], []
+        meanings: dict[str, list[Meaning]] = defaultdict(list)
+        frames: dict[str, list[pl.DataFrame]] = defaultdict(list)
+        for position in list(self._rows):
+            channel = self._channels[position]
+            read = pl.concat(self._rows.pop(position), how="diagonal")
+            rows, misfit = read, find_misfit(channel, read)
+            if misfit:
+                rows = read.filter(
+                    pl.col("value").is_between(*misfit.keep) if misfit.keep else False
+                )
+                alerts.append(misfit.alert(channel))
+            elif channel.has_unknown_unit and channel.meaning.concept.other_units:
+                notes.append(_taken_as_usual(channel))
+            tally["read"] += read.height
+            tally["do not fit their unit"] += read.height - rows.height
+            if rows.height:
+                meanings[channel.meaning.key].append(channel.meaning)
+                frames[channel.meaning.key].append(rows)
+        variables, events = [], {}
+        for key in sorted(meanings, key=_place_in_schema):
+            variable = self._naming(meanings[key]).variable
+            rows = pl.concat(frames.pop(key), how="diagonal")
+            if variable.summed:  # a row that was exported twice would double the amount
+                tally["copy of an amount"] += rows.height
+                rows = rows.unique(["stay", "hours", "value"])
+                tally["copy of an amount"] -= rows.height
+            tally["kept"] += rows.height
+            if variable.name in events:
+                raise InputError(f"Two variables would be named {variable.name}. Rename one.")
+            variables.append(variable)
+            events[variable.name] = rows
+        if self.vocabulary.unseen:
+            alerts.append(
+                f"No table has {', '.join(self.vocabulary.unseen)}, which dataset.yaml lists."
+            )
+        return Gathered(variables, events, tally, sorted(set(alerts)), sorted(set(notes)))
+
+    def _naming(self, meanings: list[Meaning]) -> Meaning:
+        """Of a variable's names, the first in dataset.yaml stays, or else the first by alphabet."""
+        listed = (meaning for own in self.vocabulary.listed.values() for meaning in own)
+        by_alphabet = min(meanings, key=lambda meaning: (meaning.is_listed, meaning.variable.name))
+        return next((meaning for meaning in listed if meaning in meanings), by_alphabet)
+
+
+def _place_in_schema(key: str) -> tuple[int, str]:
+    """Variables stand in the order of the dictionary, whatever the order of files and rows."""
+    order = list(load_concepts())
+    return order.index(key) if key in order else len(order), key
+
+
+def _taken_as_usual(channel: Channel) -> str:
+    unit = channel.meaning.concept.unit or "no unit"
+    return f"A unit of {channel.name} is unknown. Its values fit {unit}, and are read as that."

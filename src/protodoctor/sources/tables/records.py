@@ -1,0 +1,134 @@
+"""From a stays table and event tables to a source's records. Nothing here opens a file."""
+
+import polars as pl
+
+from protodoctor.core.errors import InputError
+from protodoctor.core.schema import Schema, Static, Variable
+from protodoctor.sources.catalog import Source
+from protodoctor.sources.contract import Records, Tallies
+from protodoctor.sources.files.cells import is_blank
+from protodoctor.sources.tables.description import Dataset, Quantity, VariableEntry
+from protodoctor.sources.tables.events import EventReader, Table
+from protodoctor.sources.tables.measurements import Gathered, Measurements
+from protodoctor.sources.tables.names import Vocabulary, meanings_of
+from protodoctor.sources.tables.stays import Stays, facts_of, read_stays, statics_of
+from protodoctor.sources.tables.times import Calendar
+
+SIZES = ("height", "weight")
+MOST_STAYS = 1_000_000
+
+
+def described_source(source: Source, dataset: Dataset) -> Source:
+    """Return the source with what dataset.yaml says of it, and refuse what that gets wrong."""
+    Vocabulary(dataset.variables)
+    statics = [static.name for static in statics_of(dataset.stays)]
+    statics += [name for name in SIZES if getattr(dataset.stays, name)]
+    update = {"title": dataset.title, "facts": facts_of(dataset), "statics": statics}
+    update["splits"] = ["official", "hash"] if dataset.stays.split else ["hash"]
+    return source.model_copy(update=update)
+
+
+def read_records(
+    dataset: Dataset, stay_table: Table, event_tables: list[Table], hours: int | None
+) -> Records:
+    """Read the first `hours` of each stay, or all of it, from tables that `dataset` describes."""
+    calendar = Calendar(dataset.day_first, dataset.time_zone)
+    stays = read_stays(_whole(stay_table), dataset, calendar, stay_table.name)
+    measurements = Measurements(Vocabulary(dataset.variables))
+    tallies, alerts = {stay_table.name: stays.tally}, list(stays.alerts)
+    for table, described in zip(event_tables, dataset.events, strict=True):
+        reader = EventReader(table, described, stays, calendar, measurements, hours)
+        reader.read()
+        name = table.name if table.name not in tallies else f"{table.name} ({len(tallies) + 1})"
+        tallies[name] = dict(reader.rows)
+        if reader.cells:
+            tallies[f"{name}, cells of the kept rows"] = dict(reader.cells)
+        alerts += reader.alerts
+    charted = measurements.keys
+    for name in SIZES:
+        if size := getattr(dataset.stays, name):
+            _add_size(measurements, name, size, stays, stay_table.name)
+    gathered = measurements.gather()
+    schema, table = _schema(gathered, charted, statics_of(dataset.stays), stays.table)
+    return as_records(schema, table, gathered, measurements, tallies, alerts, stays.notes)
+
+
+def as_records(
+    schema: Schema,
+    stays: pl.DataFrame,
+    gathered: Gathered,
+    measurements: Measurements,
+    tallies: Tallies,
+    alerts: list[str],
+    notes: list[str],
+) -> Records:
+    """Give the gathered values their variables' names and their stays' ids."""
+    alerts = alerts + gathered.alerts
+    if not schema.variables:
+        advice = "Map the tables' names under variables in dataset.yaml, and check their times."
+        raise InputError(" ".join(["No measurement can be used.", *alerts, advice]))
+    names, ids = pl.Enum(schema.names), stays["stay_id"]
+    if ids.dtype == pl.String:  # far smaller than a text a row
+        ids = ids.cast(pl.Enum(ids))
+    events = [
+        rows.select(
+            "hours",
+            "value",
+            "^known$",
+            stay_id=ids.gather(rows["stay"]),
+            variable=pl.lit(name, names),
+        )
+        for name, rows in ((name, gathered.events.pop(name)) for name in list(gathered.events))
+    ]
+    return Records(
+        schema,
+        stays,
+        pl.concat(events, how="diagonal", rechunk=False),
+        tallies | {"values of mapped names": gathered.tally},
+        notes=notes + gathered.notes,
+        alerts=alerts,
+        unmapped=measurements.unmapped,
+    )
+
+
+def _whole(table: Table) -> pl.DataFrame:
+    pieces, rows = [], 0
+    for piece in table.pieces():
+        pieces.append(piece)
+        rows += piece.height
+        if rows > MOST_STAYS:
+            raise InputError(
+                f"{table.name} has over {MOST_STAYS:,} rows, the most that a stays table may "
+                "have. Check that it is the table with a row a stay, or export fewer stays."
+            )
+    return pl.concat(pieces, how="diagonal_relaxed", rechunk=True)
+
+
+def _add_size(
+    measurements: Measurements, concept: str, size: Quantity, stays: Stays, file: str
+) -> None:
+    """Read a height or weight like any measurement, so that its unit is converted and judged."""
+    [meaning] = meanings_of(size.column, VariableEntry(concept=concept, unit=size.unit))
+    cells = stays.cells[size.column]
+    cells = pl.select(pl.when(~is_blank(cells)).then(cells)).to_series()
+    measurements.add_column(size.column, meaning, cells, file)
+
+
+def _schema(
+    gathered: Gathered, charted: set[str], statics: list[Static], stays: pl.DataFrame
+) -> tuple[Schema, pl.DataFrame]:
+    """A height or weight that no event table has is a column of the stays, and no variable."""
+    variables: list[Variable] = []
+    for variable in gathered.variables:
+        if variable.concept in SIZES and variable.concept not in charted:
+            rows = gathered.events.pop(variable.name)
+            values = pl.repeat(None, stays.height, dtype=pl.Float64, eager=True)
+            stays = stays.with_columns(
+                values.scatter(rows["stay"], rows["value"]).alias(variable.concept)
+            )
+            statics = [*statics, Static.of(variable.concept)]
+            continue
+        variables.append(variable)
+        if variable.concept in SIZES:
+            statics = [*statics, Static.of(variable.concept, first_of=variable.name)]
+    return Schema(variables=variables, statics=statics, apply_limits=True), stays

@@ -1,0 +1,137 @@
+"""Charted cells as numbers: `36,6`, `<0.01`, `120/80`, `98.6 F` or `Obeys commands`."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from protodoctor.sources.files.cells import as_numbers
+from protodoctor.sources.tables.names import Meaning, is_unit_of
+
+# A result beyond the assay's range counts as that bound.
+_BOUND = r"(?i:[<>]=?|[≤≥=]|less than|greater than)?"
+_NUMBER = r"[-+−]?[.,]?[0-9](?:[0-9.,]|[ '\u2019\u00a0\u202f][0-9]{3}\b)*(?:[eE][-+]?[0-9]+)?"
+_NUMBER_AND_REST = rf"^\s*{_BOUND}\s*(?<number>{_NUMBER})\s*(?<rest>.*?)\s*$"
+_DIASTOLIC = re.compile(r"/\s*([0-9]+(?:[.,][0-9]+)?)\s*(?:\([0-9]+\))?\s*(?:mm ?Hg)?")
+_FLAG = re.compile(r"\(?(?:[*!↑↓]+|HH?|LL?|high|low)\)?")  # a laboratory's mark on a result
+SINGLE_PRECISION = 7  # digits
+
+
+@dataclass(frozen=True)
+class Channel:
+    """The values that one name gives to one variable, in one unit."""
+
+    name: str
+    meaning: Meaning
+    unit_cell: str | None = None
+
+    @cached_property
+    def unit(self) -> str | None:
+        """The unit that the row states, or else the one that dataset.yaml or the name does."""
+        if self.unit_cell and is_unit_of(self.meaning.concept, self.unit_cell):
+            return self.unit_cell
+        return self.meaning.unit
+
+    @property
+    def has_unknown_unit(self) -> bool:
+        return bool(self.unit_cell) and not self.unit
+
+    @cached_property
+    def change(self) -> tuple[float, float]:
+        """The factor and the offset that lead to the variable's unit."""
+        return self.meaning.concept.conversion(self.unit) if self.unit else (1.0, 0.0)
+
+    def read_odd(self, text: str, number: float | None, rest: str | None) -> float | None:
+        """Read a cell that is more than a number: `rest` is what follows its `number`."""
+        concept, words = self.meaning.concept, self.meaning.words
+        if number is None or not rest:
+            return words.get(text.strip().casefold())
+        pair = _DIASTOLIC.fullmatch(rest)
+        if pair and concept.name.startswith(("systolic_pressure", "diastolic_pressure")):
+            return number if concept.name[0] == "s" else float(pair[1].replace(",", "."))
+        if self.meaning.is_half_of_pair:
+            return None
+        if is_unit_of(concept, rest):
+            factor, offset = concept.conversion(rest)
+            return (number * factor + offset - self.change[1]) / self.change[0]
+        is_named_score = words.get(rest.strip("-=:.() ").casefold()) == number
+        return number if is_named_score or _FLAG.fullmatch(rest) else None
+
+
+class NumberReader:
+    """Reads one file's cells, piece by piece. Earlier pieces help to tell its decimal mark."""
+
+    def __init__(self, file: object) -> None:
+        self.file = file
+        self._examples = pl.Series(dtype=pl.String)
+
+    def split(self, spellings: pl.Series) -> pl.DataFrame:
+        """Return, for distinct texts, the number that each begins with and the rest."""
+        is_odd = spellings.cast(pl.Float64, strict=False).is_null()
+        parts = spellings.filter(is_odd).str.extract_groups(_NUMBER_AND_REST).struct.unnest()
+        plain = spellings.filter(~is_odd)
+        digits = pl.concat([plain, parts["number"].alias(plain.name)])
+        numbers = as_numbers(pl.concat([digits, self._examples]), self.file).head(len(digits))
+        if self._examples.is_empty():
+            self._examples = digits.filter(digits.str.contains(r"^[0-9]+[.,][0-9]{1,2}$")).head(20)
+        return pl.DataFrame(
+            {
+                "cell": pl.concat([plain, spellings.filter(is_odd)]),
+                "number": numbers,
+                "rest": pl.concat([plain.clear(len(plain)), parts["rest"].replace("", None)]),
+            }
+        )
+
+    def read(self, cells: pl.Series, channel: pl.Series, channels: list[Channel]) -> pl.Series:
+        """Return each cell's value in its variable's unit. `channel` is a position in `channels`."""
+        if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+            values = as_numbers(cells, self.file)
+            if cells.dtype == pl.Float32:  # or else 0.21 would lie below a limit of 0.21
+                values = values.round_sig_figs(SINGLE_PRECISION)
+            values = _without_halves(values, channel, channels)
+        else:
+            values = self._read_text(cells.cast(pl.String), channel, channels)
+        return _converted(values, channel, channels)
+
+    def _read_text(
+        self, cells: pl.Series, channel: pl.Series, channels: list[Channel]
+    ) -> pl.Series:
+        spelled = self.split(cells.drop_nulls().unique())
+        plain = spelled.filter(pl.col("rest").is_null())
+        values = cells.replace_strict(plain["cell"], plain["number"], default=None)
+        values = _without_halves(values.cast(pl.Float64), channel, channels)
+        at = values.is_null().arg_true()
+        if at.is_empty():
+            return values
+        rows = pl.DataFrame({"channel": channel[at], "cell": cells[at]})
+        odd = rows.unique().join(spelled, on="cell")
+        read = [channels[position].read_odd(*parts) for position, *parts in odd.iter_rows()]
+        odd = odd.with_columns(value=pl.Series(read, dtype=pl.Float64))
+        found = rows.join(odd, on=["channel", "cell"], how="left", maintain_order="left")
+        return values.scatter(at, found["value"])
+
+
+def _without_halves(values: pl.Series, channel: pl.Series, channels: list[Channel]) -> pl.Series:
+    """Where two pressures are expected, nobody knows which a single number is."""
+    is_half = pl.Series([own.meaning.is_half_of_pair for own in channels], dtype=pl.Boolean)
+    return values.set(is_half.gather(channel), None) if is_half.any() else values
+
+
+def _converted(values: pl.Series, channel: pl.Series, channels: list[Channel]) -> pl.Series:
+    value, position = pl.col("value"), pl.col("channel")
+    changed = value
+    if any(own.change != (1, 0) for own in channels):
+        factor, offset = (
+            pl.Series([own.change[k] for own in channels], dtype=float) for k in (0, 1)
+        )
+        factor_of_row = pl.lit(factor).gather(position)
+        # Rounding keeps a value that lies on a limit, such as 21%, inside it.
+        scaled = (value * factor_of_row + pl.lit(offset).gather(position)).round(10)
+        changed = pl.when(factor_of_row == 1, pl.lit(offset).gather(position) == 0).then(value)
+        changed = changed.otherwise(scaled)
+    for own, entry in enumerate(channels):
+        if entry.meaning.concept.percent_over is not None and not entry.unit:
+            as_given = entry.meaning.concept.convert(value)
+            changed = pl.when(position == own).then(as_given).otherwise(changed)
+    return pl.DataFrame({"value": values, "channel": channel}).select(changed).to_series()
