@@ -20,7 +20,8 @@ Node = dict[str, Any]  # of DuckDB's syntax tree
 PLAIN_NODES = {"COLUMN_REF", "CONSTANT", "COMPARISON", "CONJUNCTION", "OPERATOR", "BETWEEN", "CASE"}
 ARITHMETIC = {"+", "-", "*", "/", "%", "^", "**"}
 PATTERNS = {"~~", "!~~", "~~*", "!~~*"}  # LIKE and ILIKE, and their negations
-FUNCTIONS = {"abs", "round", "floor", "ceil", "sqrt", "ln", "least", "greatest", "lower", "upper"}
+FUNCTIONS = {"abs", "round", "floor", "ceil", "sqrt", "ln", "least", "greatest"}
+FUNCTIONS |= {"lower", "upper", "substr"}
 EQUALITIES = {"COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN"}
 LONGEST = 2000  # characters
 EXAMPLE = "Write a condition such as: age >= 65 AND sex = 'female'."

@@ -93,7 +93,7 @@ def _values(
         if texts.is_null().all():
             raise condition.refusal(f"reads {name}, which this source does not have.")
         return texts.cast(pl.Enum(texts.drop_nulls().unique().sort()))
-    if name in columns and not schema.find(name):
+    if name in columns and name not in [static.name for static in schema.statics]:
         return samples[columns[name]].alias(name)
     found = _find(name, condition, schema, [])
     if isinstance(found, Static) and found.categories:

@@ -18,7 +18,7 @@ def known_tasks(source: Source, own: dict[str, dict[str, Any]]) -> dict[str, Tas
         if fact not in FACTS:
             column = fact.replace('"', '""')
             tasks[fact] = Task.model_validate({"name": fact, "label": f'"{column}" = 1'})
-    return tasks | {name: _own_task(name, entry) for name, entry in own.items()}
+    return tasks | {name: _own_task(name, entry) for name, entry in (source.tasks | own).items()}
 
 
 def choose_task(settings: Settings, source: Source) -> Task:

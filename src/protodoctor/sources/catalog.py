@@ -40,6 +40,8 @@ class Source(Record):
     facts: list[str]  # the columns of its stays from which tasks make labels
     statics: list[str] = []  # the names of its static values; a map supplies them
     default_task: str
+    tasks: dict[str, dict[str, Any]] = {}  # those that its files define, as in config/tasks.yaml
+    task_hours: dict[str, int] = {}  # for a task whose labels hold for one hour only, that hour
     longest_window: int | None = None  # hours
     releases: dict[int, str] = {}  # names of its releases, by their number of ICU stays
     tables: dict[str, Table] = {}  # for data in MIMIC's layout, which is read table by table

@@ -68,7 +68,8 @@ class Records:
     release: str | None = None
     notes: list[str] = field(default_factory=list)  # sentences for the data report
     alerts: list[str] = field(default_factory=list)  # those that stand at its top
-    unmapped: Tallies = field(default_factory=dict)  # for each name, its `rows` and `patients`
+    unmapped: dict[str, int] = field(default_factory=dict)  # rows, by a name that nothing maps
+    rare_names: list[str] = field(default_factory=list)  # those that may be one patient's text
 
 
 def read_source(
@@ -96,8 +97,8 @@ def read_source(
     cleaned, values = clean(placed, protocol.description)
     rows = records.rows | {"events of all files": tally}
     write_events(cleaned, protocol, rows, values, events, description, counts)
-    reported = {"release": records.release, "notes": records.notes, "unmapped": records.unmapped}
-    write_json(facts, reported | {"deaths": {}})
+    reported = ("release", "notes", "unmapped", "rare_names")
+    write_json(facts, {name: getattr(records, name) for name in reported} | {"deaths": {}})
 
 
 def write_stays(

@@ -82,7 +82,7 @@ def test_a_wide_table_with_each_kind_of_time(tmp_path, time, columns):
 
 def test_a_date_that_can_be_read_two_ways_is_refused_until_it_is_settled(tmp_path):
     events = "Encounter,Taken,Name,Result\nENC-2,02/03/2024 00:00,Pulse,110\n"
-    with pytest.raises(InputError, match="Taken of flowsheet.csv can be read two ways.*day_first"):
+    with pytest.raises(InputError, match=r"Taken of flowsheet.csv can be read two ways.*day_first"):
         read_export(tmp_path, events=events)
     read = read_export(tmp_path, events=events, dataset=f"{DATASET}day_first: true")
     assert values_of(read, "Pulse") == PULSES[1:]
@@ -223,7 +223,7 @@ def test_every_row_is_accounted_for(tmp_path):
         "outside the window": 1, "after discharge": 0, "empty value": 1, "kept": 6,
     }  # fmt: skip
     assert values_of(read, "Pulse") == PULSES and numbers(read, "Urine") == [130]
-    assert read.unmapped == {"Mr Smith's hat": {"rows": 1, "patients": 1}}
+    assert read.unmapped == {"Mr Smith's hat": 1} and read.rare_names == ["Mr Smith's hat"]
 
 
 def test_a_listed_name_that_no_table_has_is_named(tmp_path):
@@ -232,7 +232,7 @@ def test_a_listed_name_that_no_table_has_is_named(tmp_path):
 
 
 def test_ids_of_another_kind_are_refused(tmp_path):
-    with pytest.raises(InputError, match="No Encounter of flowsheet.csv is in the stays table"):
+    with pytest.raises(InputError, match=r"No Encounter of flowsheet.csv is in the stays table"):
         read_export(tmp_path, events=EVENTS.replace("ENC-", ""))
 
 

@@ -42,7 +42,7 @@ def test_rows_without_ids_and_copies_are_counted(tmp_path):
 
 def test_two_different_rows_of_one_stay_are_refused(tmp_path):
     other = STAYS.splitlines()[1].replace("Expired", "Home")
-    with pytest.raises(InputError, match="repeat the Encounter.*row 3") as error:
+    with pytest.raises(InputError, match=r"repeat the Encounter.*row 3") as error:
         read_export(tmp_path, stays=STAYS + other)
     assert "ENC-1" not in str(error.value)
 
@@ -74,7 +74,7 @@ def test_sex_is_read_from_words_but_codes_must_be_explained(tmp_path):
     words = ["f", "MALE", "weiblich", "männlich", "Unknown", "", "Other"]
     assert read_columns(tmp_path, "sex: x", x=words).stays["sex"].to_list() == [1, 2, 1, 2, 0, 0, 3]
     for codes in (["1", "2"], ["H", "M"]):
-        with pytest.raises(InputError, match="values: {female"):
+        with pytest.raises(InputError, match=r"values: {female"):
             read_columns(tmp_path, "sex: x", x=codes)
     told = "sex: {column: x, values: {female: M, male: [H]}}"
     assert read_columns(tmp_path, told, x=["H", "M"]).stays["sex"].to_list() == [2, 1]

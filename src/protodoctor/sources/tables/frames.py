@@ -21,7 +21,7 @@ def records_from_frames(
     description: dict[str, Any],
     hours: int | None = None,
 ) -> tuple[Records, Source]:
-    """Read frames as `source=tables` reads files. `description` is a dataset.yaml without `file`."""
+    """Read frames as `source=tables` reads files, by a dataset.yaml that needs no `file`."""
     dataset = validated(Dataset, description, "The description")
     if len(events) != len(dataset.events):
         raise InputError(

@@ -1,6 +1,7 @@
 """Gather the mapped values of all event tables, judge their units, and make the schema."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -13,7 +14,6 @@ from protodoctor.sources.tables.units import find_misfit
 from protodoctor.sources.tables.values import Channel, NumberReader
 
 MOST_NAMES = 100_000
-LONGEST_NAME = 200  # characters
 ENOUGH_PATIENTS = 10  # a name that so many share is not one patient's text
 
 
@@ -51,8 +51,7 @@ class Measurements:
         mapped = [name for name in counts if self.meanings(name)]
         others = {name: rows for name, rows in counts.items() if not self._meanings[name]}
         self._unmapped_rows.update(others)
-        rare = [name for name in others if len(self._unmapped_patients[name]) < ENOUGH_PATIENTS]
-        return mapped, rare
+        return mapped, self.rare(others)
 
     def note_patients(self, rows: pl.DataFrame) -> None:
         """Remember who has the unmapped names: `rows` have `name` and `patient`."""
@@ -61,16 +60,13 @@ class Measurements:
             self._unmapped_patients[name].update(patients)
 
     @property
-    def unmapped(self) -> dict[str, dict[str, int]]:
-        """The names that nothing maps, the commonest first. Patients are counted up to ten."""
-        ordered = sorted(self._unmapped_rows.items(), key=lambda item: (-item[1], item[0]))
-        return {
-            name[:LONGEST_NAME]: {
-                "rows": rows,
-                "patients": min(len(self._unmapped_patients[name]), ENOUGH_PATIENTS),
-            }
-            for name, rows in ordered
-        }
+    def unmapped(self) -> dict[str, int]:
+        """The rows of each name that nothing maps, the commonest first."""
+        return dict(sorted(self._unmapped_rows.items(), key=lambda item: (-item[1], item[0])))
+
+    def rare(self, names: Iterable[str]) -> list[str]:
+        """Return the unmapped names that so few patients have that they may be their text."""
+        return [name for name in names if len(self._unmapped_patients[name]) < ENOUGH_PATIENTS]
 
     def add(self, rows: pl.DataFrame, numbers: NumberReader) -> None:
         """Take rows of mapped names: `stay`, `hours`, `name`, `cell`, maybe `unit` and `known`."""

@@ -1,8 +1,11 @@
 """From a stays table and event tables to a source's records. Nothing here opens a file."""
 
+from typing import Any
+
 import polars as pl
 
 from protodoctor.core.errors import InputError
+from protodoctor.core.files import read_config
 from protodoctor.core.schema import Schema, Static, Variable
 from protodoctor.sources.catalog import Source
 from protodoctor.sources.contract import Records, Tallies
@@ -11,7 +14,14 @@ from protodoctor.sources.tables.description import Dataset, Quantity, VariableEn
 from protodoctor.sources.tables.events import EventReader, Table
 from protodoctor.sources.tables.measurements import Gathered, Measurements
 from protodoctor.sources.tables.names import Vocabulary, meanings_of
-from protodoctor.sources.tables.stays import Stays, facts_of, read_stays, statics_of
+from protodoctor.sources.tables.stays import (
+    STANDARD_OUTCOMES,
+    Stays,
+    facts_of,
+    outcome_facts,
+    read_stays,
+    statics_of,
+)
 from protodoctor.sources.tables.times import Calendar
 
 SIZES = ("height", "weight")
@@ -23,8 +33,19 @@ def described_source(source: Source, dataset: Dataset) -> Source:
     Vocabulary(dataset.variables)
     statics = [static.name for static in statics_of(dataset.stays)]
     statics += [name for name in SIZES if getattr(dataset.stays, name)]
-    update = {"title": dataset.title, "facts": facts_of(dataset), "statics": statics}
+    update: dict[str, Any] = {
+        "title": dataset.title,
+        "facts": facts_of(dataset),
+        "statics": statics,
+    }
     update["splits"] = ["official", "hash"] if dataset.stays.split else ["hash"]
+    # An outcome that is one of our tasks under another spelling is a task under both.
+    facts, ours = outcome_facts(dataset), read_config("tasks")
+    update["tasks"] = {
+        name: ours[fact.replace("_", "-")]
+        for name, fact in facts.items()
+        if fact in STANDARD_OUTCOMES and name not in ours
+    }
     return source.model_copy(update=update)
 
 
@@ -88,6 +109,7 @@ def as_records(
         notes=notes + gathered.notes,
         alerts=alerts,
         unmapped=measurements.unmapped,
+        rare_names=measurements.rare(measurements.unmapped),
     )
 
 

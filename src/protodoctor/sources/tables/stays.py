@@ -16,6 +16,7 @@ from protodoctor.sources.tables.values import NumberReader
 
 HOURS_A_YEAR = 365.25 * 24
 AGE_LIMITS = (0, 120)
+STANDARD_OUTCOMES = ("mortality", "icu_mortality", "readmission")
 TAKEN_NAMES = {
     *StayTable.model_fields,
     *("death_hours", "los_hours", "sepsis_hours", "first_hour", "last_hour", "hours", "label"),
@@ -47,7 +48,7 @@ def outcome_facts(dataset: Dataset) -> dict[str, str]:
                 f"dataset.yaml cannot name an outcome '{name}'. Choose another name, made of "
                 "letters, digits, - and _."
             )
-        facts[name] = plain if plain in ("mortality", "icu_mortality", "readmission") else name
+        facts[name] = plain if plain in STANDARD_OUTCOMES else name
     return facts
 
 

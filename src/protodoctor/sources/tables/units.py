@@ -26,13 +26,10 @@ class Misfit:
         unit = channel.unit or channel.meaning.variable.unit
         expected = f"its unit, {unit}," if unit else "its plausible limits,"
         guess = f" They look like {self.other_unit}." if self.other_unit else ""
+        fault = f"values of {channel.name} do not fit {expected} and are left out.{guess}"
         if self.keep:
-            remedy = "Name a column of units under events, or give each unit a name of its own."
-            return f"Some values of {channel.name} do not fit {expected} and are left out.{guess} {remedy}"
-        return (
-            f"The values of {channel.name} do not fit {expected} and are left out.{guess} Give "
-            "the right unit in dataset.yaml."
-        )
+            return f"Some {fault} Give each row's unit in a column, or each unit its own name."
+        return f"The {fault} Give the right unit in dataset.yaml."
 
 
 def find_misfit(channel: Channel, rows: pl.DataFrame) -> Misfit | None:

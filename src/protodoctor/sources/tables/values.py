@@ -84,7 +84,7 @@ class NumberReader:
         )
 
     def read(self, cells: pl.Series, channel: pl.Series, channels: list[Channel]) -> pl.Series:
-        """Return each cell's value in its variable's unit. `channel` is a position in `channels`."""
+        """Return each cell's value in its variable's unit. `channel` points into `channels`."""
         if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
             values = as_numbers(cells, self.file)
             if cells.dtype == pl.Float32:  # or else 0.21 would lie below a limit of 0.21
