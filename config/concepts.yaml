@@ -130,10 +130,11 @@ concepts:
      names: [SaO2, arterial O2 saturation]}
   pao2:
     {label: PaO2, organ: breathing, unit: mmHg, from: *kpa, normal: 100, limits: [10, 700],
-     healthy: [75, null], below: low arterial oxygen, names: [pO2, arterial O2 pressure]}
+     typical: [22, 700], healthy: [75, null], below: low arterial oxygen,
+     names: [pO2, arterial O2 pressure]}
   paco2:
     {label: PaCO2, organ: breathing, unit: mmHg, from: *kpa, normal: 40, limits: [5, 200],
-     healthy: [35, 45], below: low carbon dioxide, above: high carbon dioxide,
+     typical: [12, 200], healthy: [35, 45], below: low carbon dioxide, above: high carbon dioxide,
      names: [pCO2, arterial CO2 pressure]}
   end_tidal_co2:
     {label: End-tidal CO2, organ: breathing, unit: mmHg, from: *kpa, normal: 35, limits: [5, 150],

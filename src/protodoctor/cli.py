@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +13,6 @@ from protodoctor.core.errors import InputError
 from protodoctor.core.files import IMPORT_OBJECTS
 
 CASE_FORMATS = (".html", ".png", ".pdf", ".json")
-MOST_REASONS = 10
 
 
 def run(arguments: list[str]) -> None:
@@ -25,16 +25,13 @@ def run(arguments: list[str]) -> None:
 
 
 def predict(options: argparse.Namespace) -> None:
-    from protodoctor.prediction.predict import predict
+    from protodoctor.prediction.opening import opened
+    from protodoctor.prediction.predict import predict, refusal_lines
 
-    risks = predict(options.model, options.events)
-    sys.stdout.write(risks.select("stay_id", "risk").write_csv())
-    withheld = risks.drop_nulls("reason")
-    for stay, _, reason in withheld.head(MOST_REASONS).rows():
-        print(f"Stay {stay} gets no risk: {reason}", file=sys.stderr)
-    if withheld.height > MOST_REASONS:
-        more = withheld.height - MOST_REASONS
-        print(f"Nor do {more:,} more; protodoctor.api.predict gives each reason.", file=sys.stderr)
+    risks = predict(opened(options.model, options.configfile), options.events)
+    sys.stdout.write(risks.drop("reason").write_csv())
+    for line in refusal_lines(risks):
+        print(line, file=sys.stderr)
 
 
 def explain(options: argparse.Namespace) -> None:
@@ -44,8 +41,10 @@ def explain(options: argparse.Namespace) -> None:
     if out and not out.parent.is_dir():
         raise InputError(f"Cannot write {out}: {out.parent} is not a folder. Create it first.")
     from protodoctor.explain.case import study_case
+    from protodoctor.prediction.opening import opened
 
-    case = study_case(options.model, options.events, options.stay)
+    model = opened(options.model, options.configfile)
+    case = study_case(model, options.events, options.stay, options.hour)
     text = case.explanation.model_dump_json(indent=1) + "\n"
     if out is None:
         sys.stdout.write(text)
@@ -65,22 +64,28 @@ def explain(options: argparse.Namespace) -> None:
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="protodoctor",
-        description="ICU mortality, explained by real patients. "
+        description="Risks of ICU outcomes, explained by real patients. "
         "A research tool, not a medical device.",
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('protodoctor')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     commands.add_parser("run", help="run the workflow; takes Snakemake's arguments")
-    predicting = commands.add_parser("predict", help="print stay_id,risk for each stay")
+    predicting = commands.add_parser(
+        "predict", help="print stay_id,risk; for an hourly model stay_id,hours,risk,alarm"
+    )
     explaining = commands.add_parser("explain", help="explain one stay's risk")
     for command, action in ((predicting, predict), (explaining, explain)):
         command.set_defaults(action=action)
+        command.add_argument("model", type=Path, help="a folder such as .../models/NAME/seed0")
         command.add_argument(
-            "model", type=Path, help="a folder such as .../models/protodoctor-plus/seed0"
+            "--configfile", type=Path, help="the file whose own_models holds the model's code"
         )
+    for command in (predicting, explaining):
         command.add_argument(
-            "events", type=Path, help="CSV or Parquet: stay_id, hours, variable, value"
+            "events", type=Path, help="CSV, Parquet or xlsx: stay_id, hours, variable, value"
         )
-    explaining.add_argument("--stay", type=int, help="needed when EVENTS holds several stays")
+    explaining.add_argument("--stay", metavar="ID", help="needed when EVENTS holds several stays")
+    explaining.add_argument("--hour", type=int, help="for an hourly model; by default the last")
     explaining.add_argument(
         "--out", type=Path, help=f"{', '.join(CASE_FORMATS)}; else JSON is printed"
     )

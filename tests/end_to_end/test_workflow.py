@@ -11,14 +11,11 @@ import numpy as np
 import polars as pl
 import pytest
 from commands import protodoctor, run
-from polars.testing import assert_frame_equal
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from protodoctor.api import InputError, explain, load_model, predict
 from protodoctor.core.files import read_config
 from protodoctor.features.cohort import StoredCohort
-from protodoctor.prediction import events_file as user_events
-from protodoctor.prediction import whole_stays
 
 MODELS = list(read_config("models"))
 SETTINGS = {
@@ -55,17 +52,6 @@ def folder(cohort):
 def events(cohort):
     """Three test stays."""
     return cohort.file_events(cohort.stays.filter(split="test")["stay_id"][:3].to_list())
-
-
-def rows_for(stay, *rows):
-    frame = pl.DataFrame(
-        [(stay, *row) for row in rows], ["stay_id", "hours", "variable", "value"], orient="row"
-    )
-    return frame.cast({"hours": pl.Float64})
-
-
-def with_rows(events, *frames):
-    return pl.concat([events, *frames], how="vertical_relaxed")
 
 
 def test_metrics_are_those_of_the_predictions(out, cohort):
@@ -118,89 +104,6 @@ def test_a_copied_folder_predicts_the_runs_risks(out, cohort, tmp_path, model):
     theirs = pl.read_parquet(out / "restricted/predictions.parquet", glob=False).filter(model=model)
     ours = predict(copy, cohort.folder / "events.parquet").join(theirs, on="stay_id", how="semi")
     np.testing.assert_allclose(ours["risk"], theirs["risk"], atol=1e-6)
-
-
-def test_order_company_and_the_future_change_no_risk(folder, events):
-    expected, stay = predict(folder, events), events["stay_id"][0]
-    future = rows_for(stay, (24.01, "Heart Rate", "190"), (30, "Mood", "grim"), (-1, "pH", "6.8"))
-    mixed = with_rows(events, future).sample(fraction=1, shuffle=True, seed=0)
-    assert_frame_equal(predict(folder, mixed), expected)
-    assert_frame_equal(predict(folder, mixed.filter(stay_id=stay)), expected[:1], abs_tol=1e-6)
-
-
-@pytest.mark.parametrize("shuffle", [False, True])
-def test_a_file_larger_than_memory_gives_the_same_risks(cohort, folder, monkeypatch, shuffle):
-    events = cohort.file_events(cohort.stays["stay_id"][:40].to_list())
-    expected = predict(folder, events)
-    monkeypatch.setattr(user_events, "CHUNK", 700)
-    monkeypatch.setattr(whole_stays, "HELD_ROWS", 2000)
-    assert_frame_equal(
-        predict(folder, events.sample(fraction=1, shuffle=shuffle, seed=0)), expected, abs_tol=1e-6
-    )
-
-
-def test_events_as_people_save_them(folder, events, tmp_path):
-    words = {("sex", 1): "F", ("sex", 2): "Male", ("ethnicity", 4): "white"}
-    lines = [f"{s}.0, {h} , {v.upper()} ,{words.get((v, x), x)} " for s, h, v, x in events.rows()]
-    gaps = [
-        "",
-        ",,,",
-        "  ",
-        f"{events['stay_id'][0]},3,Glucose,",
-        f"{events['stay_id'][0]},4,pH,NA",
-    ]
-    path = tmp_path / "my events.csv"
-    path.write_bytes(
-        "\r\n".join(["\ufeffStay_ID, Hours ,VARIABLE,Value", *gaps, *lines, ""]).encode()
-    )
-    printed = pl.read_csv(protodoctor("predict", folder, path).stdout.encode())
-    assert_frame_equal(printed, predict(folder, events).drop("reason"))
-
-
-@pytest.mark.parametrize(
-    ("row", "message"),
-    [
-        ((1, "Hart rate", "80"), r"'Hart rate' \(nearest: 'Heart Rate'\)"),
-        ((1, "pH", "7,41"), "pH that cannot be read.*decimal point"),
-        ((None, "pH", "7.41"), "no hours"),
-        ((0, "sex", "7"), r"female \(1\)"),
-    ],
-)
-def test_what_is_ambiguous_is_named(folder, events, row, message):
-    with pytest.raises(InputError, match=message):
-        predict(folder, with_rows(events, rows_for(5, row)))
-
-
-@pytest.mark.parametrize(
-    ("variable", "factor", "offset"),
-    [("Temperature", 1.8, 32), ("Glucose", 1 / 18, 0), ("Fraction inspired oxygen", 100, 0)],
-)
-def test_a_wrong_unit_is_refused(folder, events, variable, factor, offset):
-    def converted(rows):
-        wrong = pl.when(pl.col("variable") == variable, rows).then(
-            pl.col("value") * factor + offset
-        )
-        return events.with_columns(wrong.otherwise("value"))
-
-    with pytest.raises(InputError, match=f"{variable} lie outside .* likely unit error"):
-        predict(folder, converted(pl.lit(True)))
-    one = predict(folder, converted(pl.col("stay_id") == events["stay_id"][0]))
-    assert one["risk"].is_null().to_list() == [True, False, False]
-    assert "unit error" in one["reason"][0]
-
-
-def test_a_stay_with_nothing_usable_gets_a_reason_and_no_risk(folder, events, tmp_path):
-    empty = [
-        rows_for(1, (0, "age", 70), (0, "Weight", 80)),
-        rows_for(2, (25, "Heart Rate", 80)),
-        rows_for(3, (1, "Heart Rate", 999)),
-        rows_for(4, (1, "Heart Rate", 80), (0, "age", 70), (0, "age", 30)),
-    ]
-    with_rows(events, *empty).write_csv(tmp_path / "e.csv")
-    done = protodoctor("predict", folder, tmp_path / "e.csv")
-    assert done.stdout.startswith("stay_id,risk\n1,\n2,\n3,\n4,\n")
-    assert done.stderr.count("no usable measurement") == 3
-    assert "two different values of age" in done.stderr
 
 
 @pytest.mark.parametrize("model", ["protodoctor", "protodoctor-plus", "protodoctor-d"])

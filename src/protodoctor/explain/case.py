@@ -13,11 +13,12 @@ from protodoctor.explain.decomposition import Weights, decompose
 from protodoctor.explain.describe import describe_course, describe_patient, late_levels
 from protodoctor.features.cohort import Cohort, StayId
 from protodoctor.models.card import Card
+from protodoctor.models.interface import Model
 from protodoctor.models.nn.model import NetworkModel
 from protodoctor.models.prototype.courses import CourseNetwork
-from protodoctor.models.storage import find_entry, load_model
+from protodoctor.models.storage import find_entry
 from protodoctor.prediction.events_file import Events
-from protodoctor.prediction.screening import Screen
+from protodoctor.prediction.predict import one_stay
 
 NOTICE = "This is a research tool and not a medical device."
 
@@ -67,26 +68,19 @@ def logistic(logit: float) -> float:
     return math.exp(-float(np.logaddexp(0, -logit)))
 
 
-def study_case(folder: Path, events: Events, stay: StayId | None) -> Case:
+def study_case(model: Model, events: Events, stay: StayId | None, hour: int | None = None) -> Case:
     """Explain `stay`, or the only stay of `events`."""
-    model = load_model(folder)
     if not isinstance(model, NetworkModel) or not isinstance(model.network, CourseNetwork):
         name = model.card.recipe.name
         raise InputError(
-            f"{folder} holds {name}, whose risk does not split into courses. It offers "
-            f"`protodoctor predict`, and {find_entry(model.card, folder).offers}. "
+            f"The model is {name}, whose risk does not split into courses. It offers "
+            f"`protodoctor predict`, and {find_entry(model.card, Path(name)).offers}. "
             "To explain a stay, name a protodoctor model."
         )
-    assert model.card.hours
-    screen = Screen(events, model.card.description, model.card.hours, stay)
-    if screen.counts.height > 1:
-        raise InputError(f"{screen.file.name} holds several stays. Choose one with --stay ID.")
-    cohorts, stay = list(screen), screen.counts["stay_id"][0]
-    if not cohorts:
-        raise InputError(f"Stay {stay} gets no risk: {screen.reasons.get(stay, screen.unmeasured)}")
+    patient = one_stay(model, events, stay, hour)
     prototypes = model.prototypes
-    explanation = _explain(model, model.network, cohorts[0], prototypes)
-    return Case(explanation, model.card, cohorts[0], prototypes)
+    explanation = _explain(model, model.network, patient, prototypes)
+    return Case(explanation, model.card, patient, prototypes)
 
 
 def _explain(

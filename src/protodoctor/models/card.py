@@ -6,6 +6,7 @@ from protodoctor.cohorts.tasks import Identity
 from protodoctor.core.formats import MODEL_FORMAT
 from protodoctor.core.schema import Record, Schema
 from protodoctor.features.scaling import Scaler
+from protodoctor.models.support import Support
 
 
 class Recipe(Record):
@@ -46,3 +47,4 @@ class Card(Identity):
     cited: list[Cited] = []
     calibration: Calibration = Calibration()
     threshold: float | None = None  # of an hourly model: a risk this high is an alarm
+    support: Support | None = None  # what training saw; a folder of format 1 does not say

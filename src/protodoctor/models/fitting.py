@@ -17,17 +17,25 @@ from protodoctor.models.card import Card, Recipe
 from protodoctor.models.interface import Model, Workspace, log_loss
 from protodoctor.models.registry import Entry
 from protodoctor.models.storage import save_model
+from protodoctor.models.support import Support
 from protodoctor.models.thinning import Thinning
 
 
 def fit_model(
     entry: Entry, recipe: Recipe, training: Cohort, validation: Cohort, workspace: Workspace
 ) -> Model:
-    """Fit a model. An hourly one learns from a part of the hours, and gets its threshold."""
-    task = training.identity.task
-    if not task.hourly:
-        return _fit_best(entry, recipe, training, validation, workspace)
-    thinning = Thinning.of(training)
+    """Fit a model, and note in its card what its training stays were like."""
+    fit = _fit_hourly if training.identity.task.hourly else _fit_best
+    model = fit(entry, recipe, training, validation, workspace)
+    model.card.support = Support.of(training)
+    return model
+
+
+def _fit_hourly(
+    entry: Entry, recipe: Recipe, training: Cohort, validation: Cohort, workspace: Workspace
+) -> Model:
+    """An hourly model learns from a part of the hours, and gets its threshold."""
+    task, thinning = training.identity.task, Thinning.of(training)
     drawn = [thinning.draw(part, recipe.seed) for part in (training, validation)]
     model = _fit_best(entry, recipe, drawn[0], drawn[1], workspace)
     card = model.card

@@ -2,140 +2,167 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from protodoctor.core.errors import InputError, nearest
-from protodoctor.core.schema import Schema
-from protodoctor.sources.catalog import Table
-from protodoctor.sources.cleaning import inside
-from protodoctor.sources.files.strict import stream, to_frame, with_types
-from protodoctor.sources.mimic.values import level_of, look_up
+from protodoctor.core.concepts import find_concept, plain_name
+from protodoctor.core.errors import InputError
+from protodoctor.core.schema import TOLERANCE, Schema, Variable
+from protodoctor.prediction.words import accepted_words, values_in_memory
+from protodoctor.sources.cleaning import EVENT_COLUMNS
+from protodoctor.sources.files.cells import as_numbers, is_blank
+from protodoctor.sources.files.frames import as_polars, named_columns
+from protodoctor.sources.files.loose import stream_loose
 
-EVENTS = Table(columns={"stay_id": "id", "hours": "number", "variable": "text", "value": "any"})
-IDS = Table(columns={"stay_id": "id"})
 CHUNK = 500_000  # rows
-_BLANKS = ["", "na", "n/a", "#n/a", "nan", "null"]
-
-Events = Path | str | pl.DataFrame
+Events = Any  # the path of a table, or a Polars or pandas frame
 
 
 class EventFile:
-    """A CSV or Parquet file, or a frame, that can be read in chunks more than once."""
+    """A file or a frame, which can be read in chunks more than once."""
 
     def __init__(self, events: Events) -> None:
-        self.content = events if isinstance(events, pl.DataFrame) else Path(events)
-        self.name = "The events frame" if isinstance(events, pl.DataFrame) else str(events)
+        self.content: Path | pl.DataFrame
+        if isinstance(events, Path | str):
+            self.name, self.content = str(events), Path(events)
+        else:
+            self.name = "The events frame"
+            self.content = named_columns(as_polars(events, "events"), EVENT_COLUMNS, self.name)
 
-    def chunks(self, table: Table) -> Iterator[pl.DataFrame]:
+    def chunks(self) -> Iterator[pl.DataFrame]:
+        """Yield the rows as they were written: the event columns and, if there is one, unit."""
         if isinstance(self.content, pl.DataFrame):
-            frame = self.content.rename(lambda name: name.strip().lower())
-            if missing := [name for name in EVENTS.columns if name not in frame]:
-                raise InputError(f"{self.name} has no column {', '.join(missing)}. Add it.")
-            yield from (with_types(rows, self.name, table) for rows in frame.iter_slices(CHUNK))
-            return
-        held = []
-        for batch in stream(self.content, EVENTS):
-            held.append(batch.select(list(table.columns)))
+            pieces = self.content.iter_slices(CHUNK)
+        else:
+            pieces = stream_loose(self.content, EVENT_COLUMNS)
+        held: list[pl.DataFrame] = []
+        for piece in pieces:
+            units = [name for name in piece.columns if plain_name(name) in ("unit", "units")]
+            held.append(piece.select(*EVENT_COLUMNS, *(pl.col(n).alias("unit") for n in units[:1])))
             if sum(map(len, held)) >= CHUNK:
-                yield to_frame(held, self.content, table)
+                yield pl.concat(held, how="diagonal_relaxed", rechunk=True)
                 held = []
-        yield to_frame(held, self.content, table)
+        if held:
+            yield pl.concat(held, how="diagonal_relaxed", rechunk=True)
 
 
 def interpret(
-    rows: pl.DataFrame, schema: Schema, hours: int, name: str, tally: Counter[str]
+    rows: pl.DataFrame, schema: Schema, window: int | None, file: str, left_out: Counter[str]
 ) -> pl.DataFrame:
-    """Return the rows inside the window as events, counting the others in `tally`."""
-    value = pl.col("value")
-    is_text = not rows["value"].dtype.is_numeric()
-    if is_text:
-        rows = rows.with_columns(value.cast(pl.String).str.strip_chars())
-    number = value.cast(pl.Float64, strict=False)
-    rows = rows.with_columns(number=pl.when(number.is_finite()).then(number))
-    blank = value.is_null()
-    if is_text:
-        spellings = rows.filter(pl.col("number").is_null())["value"].drop_nulls().unique()
-        blank |= value.is_in(
-            spellings.filter(spellings.str.to_lowercase().is_in(_BLANKS)).implode()
-        )
-    drops = {"with an empty value": blank, "outside the window": ~inside(hours).fill_null(True)}
-    for reason, dropped in drops.items():
-        tally[reason] += rows.height - (rows := rows.filter(~dropped)).height
-    rows = rows.with_columns(_variables(rows["variable"], schema, name))
-    is_static = pl.col("variable").to_physical() >= len(schema.variables)
-    rows = rows.with_columns(hours=pl.when(is_static).then(0.0).otherwise("hours"))
+    """Return the rows as events, and count in `left_out` those that give none.
+
+    A row after the window keeps its time, which can show that the times are not in hours. Its
+    variable and value are never read, and are null.
+    """
+    rows = rows.with_columns(
+        _hours(rows["hours"], file),
+        rows["variable"].cast(pl.String),
+        rows["value"] if rows["value"].dtype.is_numeric() else rows["value"].cast(pl.String),
+    )
+    is_late = (rows["hours"] >= (window or float("inf")) + TOLERANCE).fill_null(False)
+    late = rows.filter(is_late).select("stay_id", "hours").drop_nulls()
+    left_out["outside the window"] += int(is_late.sum())
+    rows = rows.filter(~is_late)
+    rows = rows.with_columns(number=as_numbers(rows["value"], file))
+    rows = _without_blanks(rows, left_out)
+    rows = _with_variables(rows, schema, file, left_out)
     for column in ("stay_id", "variable", "hours"):
         if empty := rows[column].null_count():
-            raise InputError(f"{name} has {empty:,} rows with a value but no {column}. Fill it in.")
-    events = rows.with_columns(_values(rows, schema))
-    if (unread := events.filter(pl.col("number").is_null())["variable"]).len():
+            raise InputError(f"{file} has {empty:,} rows with a value but no {column}. Fill it in.")
+    if "unit" in rows:
+        rows = _in_own_units(rows, schema)
+    rows = rows.with_columns(value=values_in_memory(rows, schema))
+    if rows["value"].has_nulls():
+        name = rows.filter(pl.col("value").is_null())["variable"][0]
         raise InputError(
-            f"{name} has values of {unread[0]} that cannot be read. {_accepted(unread[0], schema)}"
+            f"{file} has values of {name} that cannot be read. {accepted_words(name, schema)}"
         )
-    return events.select("stay_id", "hours", "variable", value="number")
+    return pl.concat([rows.select(EVENT_COLUMNS), late], how="diagonal")
 
 
-def _variables(written: pl.Series, schema: Schema, name: str) -> pl.Series:
-    def plain(text: str) -> str:
-        return " ".join(text.lower().split())
-
-    known = {plain(variable.label): variable.name for variable in schema.variables}
-    known |= {plain(own): own for own in schema.names}
-    spellings = [text for text in written.drop_nulls().unique().sort() if text.strip()]
-    if unknown := [text for text in spellings if plain(text) not in known]:
-        guesses = [
-            f"{text.strip()[:60]!r} (nearest: '{nearest(text[:60], schema.names)}')"
-            for text in unknown[:10]
-        ]
+def _hours(written: pl.Series, file: str) -> pl.Series:
+    if written.dtype == pl.Duration:
+        return written.dt.total_microseconds() / 3.6e9
+    hours = as_numbers(written, file)
+    if not is_blank(written.filter(hours.is_null())).all():
         raise InputError(
-            f"{name} has variables that this model does not know: {', '.join(guesses)}. "
+            f"{file} has values in column hours that are no numbers. Give the hours since ICU "
+            "admission, such as 6.5, and no date or time of day."
+        )
+    return hours
+
+
+def _without_blanks(rows: pl.DataFrame, left_out: Counter[str]) -> pl.DataFrame:
+    wordy = rows["number"].is_null().arg_true()
+    blank = wordy.filter(is_blank(rows["value"].gather(wordy)))
+    left_out["with an empty value"] += len(blank)
+    if blank.is_empty():
+        return rows
+    return rows.filter(pl.repeat(True, rows.height, eager=True).scatter(blank, False))
+
+
+def _with_variables(
+    rows: pl.DataFrame, schema: Schema, file: str, left_out: Counter[str]
+) -> pl.DataFrame:
+    """Give each row the schema's name. A static value belongs to hour 0, even if given earlier."""
+    spellings = [text for text in rows["variable"].drop_nulls().unique().sort() if text.strip()]
+    found = {text: entry.name for text in spellings if (entry := schema.find(text))}
+    names = rows["variable"].replace_strict(found, default=None, return_dtype=pl.Enum(schema.names))
+    is_static = (names.to_physical() >= len(schema.variables)).fill_null(False)
+    is_early = (rows["hours"] <= -TOLERANCE).fill_null(False) & ~is_static
+    left_out["outside the window"] += int(is_early.sum())
+    is_other = pl.repeat(False, rows.height, eager=True)
+    if others := [text for text in spellings if text not in found]:
+        is_other = rows["variable"].is_in(others).fill_null(False) & ~is_early
+        _count_other_variables(rows["variable"].filter(is_other), schema, file, left_out)
+    hours = pl.when(is_static).then(0.0).otherwise("hours")
+    return rows.with_columns(names, hours=hours).filter(~is_early & ~is_other)
+
+
+def _count_other_variables(
+    written: pl.Series, schema: Schema, file: str, left_out: Counter[str]
+) -> None:
+    """A concept that the model does not read is left out. Any other name may be a misspelling."""
+    unknown = []
+    for text, count in written.value_counts().sort("variable").rows():
+        if concept := find_concept(text):
+            left_out[f"of {concept.name}, which this model does not read"] += count
+        else:
+            unknown.append(f"{text.strip()[:60]!r}{_hint(text, schema)}")
+    if unknown:
+        raise InputError(
+            f"{file} has variables that this model does not know: {', '.join(unknown[:10])}. "
             "Rename them or remove their rows; model.json lists the known ones."
         )
-    meanings = {text: known[plain(text)] for text in spellings}
-    return written.replace_strict(meanings, default=None, return_dtype=pl.String).cast(
-        pl.Enum(schema.names)
-    )
 
 
-def _values(rows: pl.DataFrame, schema: Schema) -> pl.Series:
-    """Return each row's number in memory, looking words up only where a variable has them."""
-    text, number = pl.col("value").cast(pl.String), pl.col("number")
-    readers = {}
-    for variable in schema.variables:
-        if variable.levels:
-            # Two levels can differ in letter case alone, so the exact spelling comes first.
-            loose = {level.lower(): level for level in variable.levels}
-            exact = pl.when(text.is_in(list(variable.levels))).then(text)
-            spelled = exact.otherwise(text.str.to_lowercase().replace(loose))
-            readers[variable.name] = level_of(spelled, _word_or(number, variable.words), variable)
-        elif variable.words:
-            readers[variable.name] = _word_or(number, variable.words)
-    for static in schema.charted_statics:
-        if static.categories:
-            code = _word_or(number, {**static.categories, **static.words})
-            readers[static.name] = pl.when(
-                code.is_in([*map(float, static.categories.values())])
-            ).then(code)
-    values = rows["number"].clone()
-    for name, reader in readers.items():
-        own = (rows["variable"] == name).arg_true()
-        values.scatter(own, rows[own].select(reader).to_series())
-    return values
+def _hint(text: str, schema: Schema) -> str:
+    """Name the variable of which `text` is nearly a spelling, if there is one."""
+    meanings = {}
+    for name in schema.names:
+        concept = find_concept(getattr(schema.find(name), "concept", None) or name)
+        others = [concept.name, concept.label, *concept.names] if concept else []
+        meanings |= {plain_name(spelling): name for spelling in [*others, name]}
+    close = get_close_matches(plain_name(text[:60]), meanings, n=1, cutoff=0.85)
+    return f" (nearest: '{meanings[close[0]]}')" if close else ""
 
 
-def _word_or(number: pl.Expr, words: dict[str, float]) -> pl.Expr:
-    text = pl.when(number.is_null()).then("value").cast(pl.String).str.to_lowercase()
-    return pl.coalesce(number, look_up(text, {word.lower(): float(v) for word, v in words.items()}))
-
-
-def _accepted(name: str, schema: Schema) -> str:
-    for variable in schema.variables:
-        if variable.name == name and variable.levels:
-            return f"Write one of: {', '.join(variable.levels)}."
-    for static in schema.statics:
-        if static.name == name and static.categories:
-            codes = ", ".join(f"{word} ({code})" for word, code in static.categories.items())
-            return f"Write a word or its code: {codes}."
-    return "Write a plain number with a decimal point, and no unit or thousands separator."
+def _in_own_units(rows: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    """Convert the values beside which stands another unit of their concept."""
+    rows = rows.with_columns(pl.col("unit").cast(pl.String))
+    numbers = rows["number"].clone()
+    for name, unit in rows.select("variable", "unit").drop_nulls().unique().rows():
+        entry = schema.find(name)
+        concept = find_concept(entry.concept) if entry and entry.concept else None
+        if concept is None or (isinstance(entry, Variable) and entry.levels):
+            continue
+        try:
+            converted = concept.convert(pl.col("number"), unit)
+        except InputError:  # the column may name the ward, so the values speak for themselves
+            continue
+        own = ((rows["variable"] == name) & (rows["unit"] == unit)).arg_true()
+        numbers.scatter(own, rows[own].select(converted).to_series())
+    return rows.with_columns(numbers)

@@ -1,7 +1,8 @@
 """Gather a user's events into whole stays in bounded memory, whatever the order of the rows.
 
-Stays are held from their first row to their last, as many as fit. The others wait for another
-pass over the file, so a file that is grouped by stay needs one, and nothing is spilled to disk.
+Stays are numbered as they first appear, and handled in blocks of neighbouring numbers. One pass
+over the file holds as many blocks as fit. The others wait for another pass, so nothing is
+spilled to disk.
 """
 
 from collections import Counter
@@ -12,65 +13,64 @@ import polars as pl
 
 from protodoctor.core.errors import InputError
 from protodoctor.core.schema import Schema
-from protodoctor.prediction.events_file import EVENTS, IDS, EventFile, interpret
+from protodoctor.prediction.events_file import EventFile, interpret
+from protodoctor.sources.ids import id_text, opaque_ids
 
-HELD_ROWS = 16_000_000
-ROWS_PER_STAY = 1_000_000  # at most; a real stay has a few thousand
-STAYS_AT_A_TIME = 1024
-WAITING, HELD, DEFERRED, DONE = range(4)
-
-
-def count_rows(file: EventFile) -> pl.DataFrame:
-    """Return the sorted ids and each one's number of rows."""
-    counts = pl.DataFrame(schema={"stay_id": pl.Int64, "count": pl.Int64})
-    for chunk in file.chunks(IDS):
-        both = pl.concat([counts, chunk["stay_id"].value_counts().cast(pl.Int64)])
-        counts = both.group_by("stay_id").sum()
-    counts = counts.drop_nulls().sort("stay_id")
-    if counts.is_empty():
-        raise InputError(f"{file.name} holds no stay. Add rows of stay_id,hours,variable,value.")
-    if (counts["count"] > ROWS_PER_STAY).any():
-        raise InputError(
-            f"{file.name} has a stay with over {ROWS_PER_STAY:,} rows. Check its stay_id column."
-        )
-    return counts
+HELD_ROWS = 48_000_000  # of 21 bytes each
+STAYS_A_BLOCK = 2048
 
 
-def whole_stays(
-    file: EventFile, counts: pl.DataFrame, schema: Schema, hours: int, tally: Counter[str]
-) -> Iterator[pl.DataFrame]:
-    """Yield the events of the stays in `counts`, each stay in one piece."""
-    ids, total = (counts[name].to_numpy() for name in counts.columns)
-    unread, state, first_pass = total.copy(), np.full(len(ids), WAITING), True
-    while (state != DONE).any():
-        state[state == DEFERRED] = WAITING
-        held: list[pl.DataFrame] = []
-        for chunk in file.chunks(EVENTS):
-            present = chunk["stay_id"].drop_nulls().value_counts()
-            present = present.filter(pl.col("stay_id").is_in(counts["stay_id"].implode())).sort(
-                "stay_id"
+class WholeStays:
+    """Iterate for the events of each block, in which `stay_id` is the stay's number."""
+
+    def __init__(self, file: EventFile, schema: Schema, window: int | None) -> None:
+        self.file, self.schema, self.window = file, schema, window
+        self.numbers: dict[str, int] = {}
+        self.left_out: Counter[str] = Counter()
+
+    @property
+    def ids(self) -> pl.Series:
+        """The id of each number. All are known once the first block has been yielded."""
+        return opaque_ids(pl.Series("stay_id", list(self.numbers), pl.String))
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        first: int | None = 0
+        while first is not None:
+            blocks, first = self._read_blocks(first)
+            while blocks:
+                yield pl.concat(blocks.pop(min(blocks)), rechunk=True)
+
+    def _read_blocks(self, first: int) -> tuple[dict[int, list[pl.DataFrame]], int | None]:
+        """Return the blocks from `first` on that fit, and the first that does not."""
+        blocks: dict[int, list[pl.DataFrame]] = {}
+        held, waiting, known = 0, None, len(self.numbers)
+        self.left_out.clear()
+        for chunk in self.file.chunks():
+            rows = chunk.with_columns(self._numbered(chunk["stay_id"]))
+            events = interpret(rows, self.schema, self.window, self.file.name, self.left_out)
+            events = events.with_columns(block=pl.col("stay_id") // STAYS_A_BLOCK)
+            parts = events.partition_by("block", as_dict=True, include_key=False)
+            for (block,), part in parts.items():
+                if block >= first and (waiting is None or block < waiting):
+                    blocks.setdefault(block, []).append(part)
+                    held += part.height
+            while held > HELD_ROWS and len(blocks) > 1:
+                waiting = max(blocks)
+                held -= sum(map(len, blocks.pop(waiting)))
+        if not self.numbers:
+            raise InputError(
+                f"{self.file.name} holds no stay. Add rows of stay_id,hours,variable,value."
             )
-            stays, rows = np.searchsorted(ids, present["stay_id"]), present["count"].to_numpy()
-            new = stays[state[stays] == WAITING]
-            fits = np.cumsum(total[new]) <= HELD_ROWS - total[state == HELD].sum()
-            state[new] = np.where(fits, HELD, DEFERRED)
-            taken = state[stays] == HELD
-            unread[stays[taken]] -= rows[taken]
-            own = chunk.filter(_among(ids[stays[taken]]).fill_null(first_pass))
-            held.append(interpret(own, schema, hours, file.name, tally))
-            complete = np.flatnonzero((state == HELD) & (unread == 0))
-            if len(complete):
-                state[complete] = DONE
-                for group in np.array_split(ids[complete], -(-len(complete) // STAYS_AT_A_TIME)):
-                    near = pl.col("stay_id").is_between(group[0], group[-1])
-                    yield pl.concat(frame.filter(near) for frame in held).filter(_among(group))
-                held = [
-                    rest for frame in held if (rest := frame.filter(~_among(ids[complete]))).height
-                ]
-        if (state == WAITING).any() or (state == HELD).any():
-            raise InputError(f"{file.name} changed while it was being read. Run the command again.")
-        first_pass = False
+        if first and len(self.numbers) != known:
+            raise InputError(f"{self.file.name} changed while it was being read. Run it again.")
+        return blocks, waiting
 
-
-def _among(ids: np.ndarray) -> pl.Expr:
-    return pl.col("stay_id").is_in(pl.Series(ids).implode())
+    def _numbered(self, ids: pl.Series) -> pl.Series:
+        """Look up one id for each run of rows, which in most files is one a stay."""
+        runs = ids.cast(pl.String) if ids.dtype in (pl.Categorical, pl.Enum) else ids
+        lengths, written = runs.rle().struct.unnest().iter_columns()
+        texts = id_text(written.alias("stay_id"))
+        spellings = texts.drop_nulls().unique(maintain_order=True)
+        numbers = {text: self.numbers.setdefault(text, len(self.numbers)) for text in spellings}
+        by_run = texts.replace_strict(numbers, default=None, return_dtype=pl.Int32)
+        return by_run.gather(np.repeat(np.arange(len(by_run)), lengths.to_numpy()))

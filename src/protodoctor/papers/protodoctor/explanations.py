@@ -132,7 +132,9 @@ def write_cases(
                 publish(draw_absence(NO_MODEL.format("protodoctor"), origin), title, paths)
             )
             continue
-        case = study_case(model[0], cohort_of(model[0]).file_events([stays[fate]]), stays[fate])
+        case = study_case(
+            load_model(model[0]), cohort_of(model[0]).file_events([stays[fate]]), stays[fate]
+        )
         rule = f"The test patient at the {quantile:.0%} point of risk among those who {fate}."
         blocks += [
             publish(draw_case(case, origin), title, paths, [rule]),
@@ -140,7 +142,7 @@ def write_cases(
         ]
     for folder in plus:
         for fate, stay in (stays or _choose_examples(folder, [])).items():
-            case = study_case(folder, cohort_of(folder).file_events([stay]), stay)
+            case = study_case(load_model(folder), cohort_of(folder).file_events([stay]), stay)
             title = f"The patient who {fate}, as {case.card.recipe.name} explains the risk"
             blocks += [publish(draw_case(case, origin), title), contributions(case.explanation)]
     if model and protorynet:
