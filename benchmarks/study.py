@@ -14,7 +14,7 @@ import numpy as np
 
 from protodoctor.features.scaling import Scaler
 from protodoctor.models.tabular.splines import SplineGAM
-from protodoctor.papers.gam_study.sample import Sample
+from protodoctor.papers.gam_study.cohort import StudyCohort
 from protodoctor.papers.gam_study.selection import select
 
 ROWS, STEPS = 28_000, 2
@@ -64,7 +64,7 @@ def all_splines(raw, labels, numeric):
 
 
 def main(folder, work):
-    sample = Sample.read(folder / "sample.parquet", folder / "sample.json")
+    sample = StudyCohort.read(folder / "sample.parquet", folder / "sample.json")
     labels = sample.table["mortality"].to_numpy()[:ROWS]
     name = {"selection": "None", "splines": "Man", "all-splines": "None-Sens"}[work]
     raw, owners = sample.matrix(sample.features(name, [], []))

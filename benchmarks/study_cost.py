@@ -16,7 +16,7 @@ from study import timed
 
 from protodoctor.features.scaling import Scaler
 from protodoctor.papers.gam_study import tuning
-from protodoctor.papers.gam_study.sample import Sample
+from protodoctor.papers.gam_study.cohort import StudyCohort
 from protodoctor.runner.settings import resolve_settings
 
 FOLDS, COMPACT_SETS = 15, 6  # three tasks of five folds
@@ -60,7 +60,7 @@ def other_hours(sample, study):
 
 
 def main(folder):
-    sample = Sample.read(folder / "sample.parquet", folder / "sample.json")
+    sample = StudyCohort.read(folder / "sample.parquet", folder / "sample.json")
     study, fold = resolve_settings({"preset": "paper"}).study, sample.fold("mortality", 0)
     models = study.models
     hours = {name: [] for name in PROBES}

@@ -1,10 +1,13 @@
 # The GAM study (Bohlen et al. 2025), with the paper's grids. The setting `study` overrides any key.
 hours: 24 # the window, and the shortest stay
 folds: 5
-tasks: {mortality: null, los3: 72, los7: 168} # hours of ICU stay that make a label 1
+# Each value is a task's name, or the hours of ICU stay that make a label 1; mortality needs none.
+# A run whose `task` is not the first studies that task in place of all three.
+tasks: {mortality: null, los3: 72, los7: 168}
 job_per_model: true # else one job fits all the models of a fold
 
 # By file of variables/: the codes of the variables that are summarised, in the order drawn.
+# A source without a list uses all its variables.
 variables:
   mimic: [HR, SBP, DBP, MBP, RR, OS, Temp, GLU, pH, Weight, GCST]
   physionet2012:
@@ -20,12 +23,14 @@ selection:
     mortality:
       [MBP+100%min, OS-10%mean, RR+50%mean, pH+100%std, GCST-10%mean, Temp+100%mean, DBP-50%mean,
        GCST+50%std, HR-25%max, GLU-50%min, Weight-10%min]
-    los3:
+    los3: &los3
       [pH+50%std, GCST+100%std, DBP-10%min, GCST-25%len, RR+100%mean, GCST-50%mean, OS+100%min,
        GCST-10%mean, pH-25%len, SBP+100%min, HR-10%mean]
-    los7:
+    los7: &los7
       [GCST-25%len, MBP+100%min, OS-50%skew, GCST+100%std, HR-25%max, pH-25%len, GCST-25%mean,
        pH+50%std, OS+50%mean, RR+100%mean, RR+100%min]
+    long-stay-3: *los3
+    long-stay-7: *los7
 
 # The last two candidates of a grid are compared on inner folds until they have seen this many.
 deciding_stays: 2500
@@ -35,6 +40,7 @@ deciding_stays: 2500
 models:
   rf:
     label: RF
+    colour: "#9467bd"
     code: models.tabular.trees:Forest
     family: black box
     preset: {trees: 100, depth: 10, class_weight: balanced}
@@ -42,6 +48,7 @@ models:
     grid: {trees: [50, 100, 200, 500, 1000], depth: [5, 10, 20, 40, null], class_weight: [null, balanced]}
   xgboost:
     label: XGB
+    colour: "#d55e00"
     code: models.tabular.trees:Boosted
     family: black box
     preset: {trees: 100, depth: 6, rate: 0.3}
@@ -49,15 +56,17 @@ models:
     grid: {trees: [50, 100, 200, 500, 1000, 2000], depth: [3, 6, 9, 12], rate: [0.3, 0.1, 0.01]}
   lr:
     label: LR
+    colour: "#000000"
     code: models.tabular.linear:Logistic
-    family: simple
+    family: linear
     preset: {C: 1, penalty: l2}
     path: C
     grid: {C: [0.001, 0.01, 0.1, 1, 10, 100, 1000], penalty: [l2, l1], class_weight: [null, balanced]}
   dt:
     label: DT
+    colour: "#cc79a7"
     code: models.tabular.trees:Tree
-    family: simple
+    family: tree
     preset: {depth: 10, leaves: 10, class_weight: balanced}
     path: leaves
     grid:
@@ -67,6 +76,7 @@ models:
       splitter: [best, random]
   ebm:
     label: EBM
+    colour: "#009e73"
     code: models.tabular.steps:StepGAM
     family: GAM
     preset: {bins: 256, outer_bags: 8}
@@ -74,6 +84,7 @@ models:
     grid: {outer_bags: [8, 16], bins: [256, 512], inner_bags: [0, 4]}
   gam-splines:
     label: GAM-Splines
+    colour: "#e69f00"
     code: models.tabular.splines:SplineGAM
     family: GAM
     preset: {splines: 25, smoothing: 0.6}
@@ -81,12 +92,14 @@ models:
     grid: {smoothing: [10000, 1000, 100, 10, 1, 0.1, 0.01, 0.001], splines: [5, 10, 15, 20, 25]}
   igann:
     label: IGANN
+    colour: "#56b4e9"
     code: models.tabular.igann:IGANN
     family: GAM
     preset: {scale: 1, rate: 0.1}
     grid: {scale: [1, 2, 5], rate: [0.1, 0.025]}
   ebm-smooth:
     label: EBM, smooth
+    colour: "#00624a"
     code: models.tabular.steps:StepGAM
     family: variant
     sets: [Man-Sens]

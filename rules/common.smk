@@ -3,11 +3,10 @@
 from protodoctor.runner.calls import JOB, Loaded, call, named_files
 from protodoctor.runner.resources import needs
 from protodoctor.runner.session import Session
-from protodoctor.runner.study_plan import StudyPlan
 
 session = Session(workflow, config)
 plan = session.plan
-settings, source_plan, study = plan.settings, plan.source_plan, StudyPlan(plan)
+settings, source_plan, study = plan.settings, plan.source_plan, session.study
 RESTRICTED, WORK, SHAREABLE, LOGS = plan.restricted, plan.work, plan.shareable, plan.logs
 FACTS = f"{WORK}/source.json"
 SECTIONS = f"{WORK}/sections"
@@ -26,7 +25,7 @@ wildcard_constraints:
     model="[A-Za-z0-9_-]+",
     seed=r"\d+",
     fold=r"\d+",
-    task="[a-z0-9]+",
+    task="[a-z0-9_-]+",
     table="[A-Za-z]+",
 
 

@@ -6,6 +6,7 @@ FOLD = study.work + "/{task}/fold{fold}"
 rule extract_sample:
     """Summarise the first day of each stay, label it, and deal the patients into folds."""
     input:
+        study.require_window,
         **source_plan.inputs("corrected"),
     output:
         table=f"{RESTRICTED}/study/sample.parquet",
@@ -17,10 +18,13 @@ rule extract_sample:
         **needs(mem_mb=(1000, 40), minutes=(10, 0.05)),
     params:
         call=call(
-            "papers.gam_study.sample:extract_sample",
-            variables=study.design.variables.get(plan.source.variables, []) + source_plan.added,
+            "papers.gam_study.cohort:extract_sample",
+            papers_protocol=Loaded("sources.catalog:load_protocol", "mimic", "corrected"),
+            variables=study.variables,
+            tasks={name: task.model_dump() for name, task in study.tasks.items()},
+            where=settings.where,
             seed=settings.split_seed,
-            **study.design.model_dump(include={"hours", "sensitive", "tasks", "folds"}),
+            **study.design.model_dump(include={"hours", "sensitive", "folds"}),
         ),
         files=named_files,
     shell:
@@ -40,7 +44,7 @@ rule select_features:
     params:
         call=lambda w: call(
             "papers.gam_study.selection:select_features",
-            task=w.task,
+            task=study.folders[w.task],
             fold=w.fold,
             size=max(study.design.selection.keep, study.design.selection.furthest),
         ),
@@ -68,17 +72,17 @@ rule fit_fold:
 
 
 rule run_appendix:
-    """The imputation and balancing experiments on one fold."""
+    """The imputation and balancing experiments on one fold, for all the tasks."""
     input:
         **rules.extract_sample.output,
     output:
-        scores=f"{FOLD}/appendix.json",
+        scores=study.work + "/appendix-fold{fold}.json",
     log:
-        LOGS + "/run_appendix/{task}-{fold}.log",
+        LOGS + "/run_appendix/{fold}.log",
     resources:
         **needs(mem_mb=(1000, 70), minutes=(30, 8)),
     params:
-        call=lambda w: study.appendix_call(w.task, w.fold),
+        call=lambda w: study.appendix_call(w.fold),
         files=named_files,
     shell:
         JOB
@@ -116,7 +120,7 @@ rule write_study:
         **rules.extract_sample.output,
         summary=rules.score_study.output.summary,
         selected=study.files("selected"),
-        appendices=study.files("appendix", study.design.appendix.folds),
+        appendices=study.appendices,
         facts=FACTS,
     output:
         tables=study.tables,
@@ -134,6 +138,8 @@ rule write_study:
             "papers.gam_study.report:write_study",
             context=plan.context,
             study=study.design.model_dump(),
+            titles=study.titles,
+            unlabelled=study.unlabelled,
             published=Loaded("core.files:read_config_text", "published/tabular.csv"),
             published_counts=Loaded("core.files:read_config", "published/outcomes"),
         ),

@@ -9,8 +9,8 @@ from protodoctor.core.files import read_json
 from protodoctor.explain import atlas
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.metrics.ranking import auroc
+from protodoctor.papers.gam_study.cohort import StudyCohort
 from protodoctor.papers.gam_study.folds import evaluate, fit_fold
-from protodoctor.papers.gam_study.sample import Sample
 from protodoctor.papers.gam_study.selection import select_features
 from protodoctor.papers.gam_study.shapes import drawn_values
 from protodoctor.papers.protodoctor.statements import statements
@@ -43,14 +43,16 @@ def out(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def sample(out):
-    return Sample.read(*(out / f"restricted/study/sample.{end}" for end in ("parquet", "json")))
+    return StudyCohort.read(
+        *(out / f"restricted/study/sample.{end}" for end in ("parquet", "json"))
+    )
 
 
 def test_labels_and_features_are_the_papers(out, sample):
     stays = sample.table.join(pl.read_parquet(out / "restricted/work/stays.parquet"), on="stay_id")
     assert stays["los_hours"].min() >= 24
     assert stays["los3"].to_list() == (stays["los_hours"].round(2) >= 72).to_list()
-    assert (len(sample.pool), len(sample.features("None-Sens", [], []))) == (462, 465)
+    assert (len(sample.pool), len(sample.feature_set("None-Sens"))) == (462, 465)
     unmeasured = sample.table.filter(pl.col("pH+100%mean").is_nan())
     assert set(unmeasured["pH-10%len"]) == {0}
     assert sample.table.group_by("subject_id").agg(pl.col("fold").n_unique())["fold"].max() == 1
@@ -60,7 +62,8 @@ def test_labels_and_features_are_the_papers(out, sample):
 def test_the_u_in_glucose_comes_back(sample, name):
     model = STUDY.models[name]
     model = model.model_copy(update={"preset": {"gam-splines": {"splines": 8}}.get(name, {})})
-    fit = evaluate(sample, "mortality", 0, model, sample.features("Man-Sens", [], []), 1, True)
+    fold = sample.fold("mortality", 0, sample.feature_set("Man-Sens"))
+    (fit,) = evaluate(sample, fold, {name: model}, 1, True)
     values = drawn_values(sample, "GLU+100%mean")
     low, middle, high = np.interp([65, 145, 225], values, fit["shapes"]["GLU+100%mean"])
     assert min(low, high) > middle + 0.4
@@ -70,27 +73,17 @@ def test_shuffled_outcomes_teach_no_model_anything(out, sample, tmp_path):
     table = sample.table[:4000].with_columns(pl.col("mortality").shuffle(0))
     table.write_parquet(tmp_path / "t.parquet")
     files = tmp_path / "t.parquet", out / "restricted/study/sample.json"
-    areas = {}
+    selected, fits, areas = tmp_path / "s.json", tmp_path / "f.json", {}
+    # Selection and tuning are where test rows could leak. lr adds all the features.
+    models = {n: m.model_copy(update={"sets": ["Auto-Sens"]}) for n, m in STUDY.models.items()}
     for fold in range(5):
-        select_features(*files, "mortality", fold, 11, tmp_path / "s.json")
-        listed = STUDY.selection.published["mortality"]
-        fit_fold(
-            *files,
-            tmp_path / "s.json",
-            "mortality",
-            fold,
-            STUDY.models,
-            11,
-            listed,
-            1,
-            tmp_path / "f.json",
-        )
+        select_features(*files, "mortality", fold, 11, selected)
+        fit_fold(*files, selected, "mortality", fold, models, 11, [], 1, fits)
         labels = table.filter(fold=fold)["mortality"].to_numpy()
-        for fit in read_json(tmp_path / "f.json"):
-            areas.setdefault((fit["model"], fit["set"]), []).append(
-                auroc(labels, np.array(fit["risks"]))
-            )
-    assert (table.height, len(areas)) == (4000, 7 * 7 + 2)
+        for fit in read_json(fits):
+            area = auroc(labels, np.array(fit["risks"]))
+            areas.setdefault((fit["model"], fit["feature_set"]), []).append(area)
+    assert (table.height, len(areas)) == (4000, 8 + 1)
     assert np.mean(list(areas.values()), axis=1).max() < 0.55
 
 

@@ -17,11 +17,12 @@ from protodoctor.models.tabular import splines
 from protodoctor.models.tabular.igann import IGANN
 from protodoctor.models.tabular.lasso import fit_lassos
 from protodoctor.models.tabular.linear import Logistic
+from protodoctor.models.tabular.model import Rows
 from protodoctor.models.tabular.splines import SplineGAM
 from protodoctor.models.tabular.steps import StepGAM
 from protodoctor.models.tabular.trees import Boosted, Forest, Tree
 from protodoctor.papers.gam_study import selection, tuning
-from protodoctor.papers.gam_study.design import Model
+from protodoctor.papers.gam_study.settings import StudyModel
 
 
 def planted(rows=2000, seed=0):
@@ -147,22 +148,22 @@ def test_selection_floats_a_decoy_out_as_mlxtend_does():
 def test_tuning_finds_the_only_setting_that_can_fit():
     x, y = planted(3000)
     grid = {"trees": [1, 30, 60], "depth": [1, 2, 3], "rate": [1e-6, 1e-5, 0.2]}
-    model = Model(
+    model = StudyModel(
         label="",
         code="models.tabular.trees:Boosted",
-        family="simple",
+        family="black box",
         preset={},
         path="trees",
         grid=grid,
     )
-    best = tuning.tune(model, x, np.ones(4, bool), y, np.arange(3000), 1000)
+    best = tuning.tune(model, Rows(x, y, np.arange(3000)), np.ones(4, bool), 1000)
     assert (best["rate"], best["trees"] > 1) == (0.2, True)
 
 
 def test_a_fit_that_does_not_converge_is_named(monkeypatch):
     monkeypatch.setattr(splines, "MOST_STEPS", 1)
     with pytest.raises(InputError, match=r"SplineGAM .*'splines': 7.* did not converge"):
-        tuning.fit(SplineGAM(7), *planted(), np.arange(2000))
+        tuning.fit(SplineGAM(7), Rows(*planted(), np.arange(2000)))
 
 
 @pytest.mark.parametrize("seed", range(3))

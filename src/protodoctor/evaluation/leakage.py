@@ -50,7 +50,7 @@ def auroc_of_masks(cohort: StoredCohort) -> float:
     counts = np.hstack([part.sum(axis=1) for part in np.array_split(masks, 4, axis=1)])
     features = np.hstack([np.log1p(counts), masks.any(axis=1)])
     train, val, test = (
-        Rows(features[rows], cohort.labels[rows])
+        Rows(features[rows], cohort.labels[rows], cohort.patients[rows])
         for rows in map(cohort.rows, ("train", "val", "test"))
     )
     _, arrays = fit_logistic(train, val, [0.001, 0.01, 0.1])

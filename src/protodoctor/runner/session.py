@@ -23,6 +23,7 @@ from protodoctor.runner.outdated import set_aside_outdated
 from protodoctor.runner.plan import Plan
 from protodoctor.runner.provenance import job_costs, run_key, write_provenance
 from protodoctor.runner.settings import resolve_settings
+from protodoctor.runner.study_plan import StudyPlan
 
 MEMORY_SHARE = 0.8
 START = "PROTODOCTOR_START"  # the variable that holds the folder in which the command was typed
@@ -50,6 +51,7 @@ class Session:
         try:
             given = as_typed(config, typed.configfiles, typed.config_args)
             self.plan = Plan(resolve_settings(given), given)
+            self.study = StudyPlan(self.plan)
         except InputError as error:
             sys.exit(f"{ERROR_MARK}{error}")
         self.started = time.time()

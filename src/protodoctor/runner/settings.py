@@ -18,7 +18,7 @@ from protodoctor.core.files import CONFIG, read_config
 from protodoctor.core.schema import Record
 from protodoctor.core.user_yaml import with_numbers
 from protodoctor.models.registry import OwnModel, load_registry
-from protodoctor.papers.gam_study.design import Model, Study
+from protodoctor.papers.gam_study.settings import StudyModel, StudySettings
 from protodoctor.runner.tuning import tuned_settings
 from protodoctor.sources.catalog import Source, added_entries, load_source, source_names
 from protodoctor.sources.split_lists import SPLIT_LISTS
@@ -72,7 +72,7 @@ class Settings(Record):
     tasks: dict[str, dict[str, Any]]
     own_models: Annotated[dict[ModelName, OwnModel], BeforeValidator(with_numbers)]
     tuning: Annotated[dict[str, dict[str, Any]], BeforeValidator(with_numbers)]
-    study: Study
+    study: StudySettings
 
 
 def resolve_settings(given: dict[str, Any]) -> Settings:
@@ -99,6 +99,8 @@ def resolve_settings(given: dict[str, Any]) -> Settings:
     if given.get("add_variables"):
         derived["protocols"] = ["corrected"]
     defaults = read_config("config") | {"study": read_config("study")}
+    if task != next(iter(defaults["study"]["tasks"])):
+        defaults["study"]["tasks"] = {str(task): task}
     merged = _merge(_merge(defaults, read_config(f"presets/{preset}")), derived | given)
     try:
         settings = Settings(**merged)
@@ -136,7 +138,7 @@ def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
 def _describe(detail: Any, defaults: dict[str, Any]) -> str:
     if detail["type"] == "extra_forbidden":
         *parents, word = detail["loc"]
-        entry = OwnModel if parents[:1] == ["own_models"] else Model
+        entry = OwnModel if parents[:1] == ["own_models"] else StudyModel
         known = reduce(lambda block, key: block.get(key, entry.model_fields), parents, defaults)
         return next(unknown(f"{'.'.join(parents)} setting", [word], known))
     key = ".".join(part for part in detail["loc"] if isinstance(part, str))

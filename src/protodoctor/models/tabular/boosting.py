@@ -14,7 +14,7 @@ class BoostedModel(TabularModel):
         boosters, losses = {}, {}
         rate, seed = self.settings["learning_rate"], self.card.recipe.seed
         for depth in self.settings["depths"]:
-            boosters[depth], losses[depth] = grow(training, validation, depth, rate, seed)
+            boosters[depth], losses[depth] = grow(training[:2], validation[:2], depth, rate, seed)
             log.info(f"depth {depth}: validation loss {losses[depth]:.4f}")
         depth = min(losses, key=losses.__getitem__)
         self.card.fitted |= {"depth": depth, "trees": boosters[depth].num_boosted_rounds()}

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from protodoctor.core.errors import NotConvergedError
+
 MOST_SWEEPS, MOST_STEPS = 100, 30
 SETTLED = 2e-3  # Newton's next step is about the square of this
 
@@ -21,8 +23,8 @@ def fit_lassos(x: np.ndarray, y: np.ndarray, start: np.ndarray, penalty: float) 
         longest = np.abs(step).max(axis=1, keepdims=True)
         point = point + step / np.maximum(1, longest)  # a long step would leave the quadratic model
         if longest.max() < SETTLED:
-            break
-    return point
+            return point
+    raise NotConvergedError
 
 
 def screen(

@@ -6,12 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from protodoctor.features.cohort import Cohort
+from protodoctor.features.scaling import Scaler
 from protodoctor.models.interface import Arrays, Model, Workspace
 
 
 class Rows(NamedTuple):
     features: np.ndarray  # sample, feature; NaN where a value is missing
     labels: np.ndarray
+    patients: np.ndarray  # the same number for the samples of one patient
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        return Rows(self.features[rows], self.labels[rows], self.patients[rows])
+
+    def scaled(self, scaler: Scaler) -> "Rows":
+        return self._replace(features=scaler.apply(self.features))
 
 
 class TabularModel(Model):
@@ -33,8 +41,8 @@ class TabularModel(Model):
 
     def fit(self, training: Cohort, validation: Cohort, workspace: Workspace) -> None:
         self.arrays = self.fit_rows(
-            Rows(self.features(training), training.labels),
-            Rows(self.features(validation), validation.labels),
+            Rows(self.features(training), training.labels, training.patients),
+            Rows(self.features(validation), validation.labels, validation.patients),
         )
 
     def logits(self, cohort: Cohort) -> np.ndarray:

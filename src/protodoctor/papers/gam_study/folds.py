@@ -5,18 +5,37 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
+from pydantic import TypeAdapter
 
-from protodoctor.core.files import read_json, write_json
+from protodoctor.core.files import read_json
 from protodoctor.core.progress import log
+from protodoctor.core.schema import Record
 from protodoctor.features.scaling import Scaler
-from protodoctor.papers.gam_study.design import Model
-from protodoctor.papers.gam_study.sample import Sample, variable_of
+from protodoctor.models.interface import logistic
+from protodoctor.papers.gam_study.cohort import Fold, StudyCohort
+from protodoctor.papers.gam_study.features import split_name
+from protodoctor.papers.gam_study.settings import StudyModel
 from protodoctor.papers.gam_study.shapes import shapes
 from protodoctor.papers.gam_study.tuning import build, fit, tune
 
-REFERENCE = "lr"  # also runs on the window statistics alone, for Figure 2's dashed line
 DRAWN_SETS = ("Man-Sens", "Published")
+
+
+class Fit(Record):
+    """One model on one feature set of one fold."""
+
+    task: str
+    fold: int
+    model: str
+    feature_set: str
+    size: int
+    sparse: list[str]  # the variables that were left out
+    setting: dict[str, Any]  # what tuning chose
+    risks: list[float]  # of the fold's test stays
+    shapes: dict[str, list[float]]  # by feature, the log odds at its drawn values
+
+
+FITS = TypeAdapter(list[Fit])
 
 
 def fit_fold(
@@ -25,59 +44,54 @@ def fit_fold(
     selected: Path,
     task: str,
     fold: int,
-    models: dict[str, Model],
+    models: dict[str, StudyModel],
     keep: int,
     published: list[str],
     deciding_stays: int,
     fits: Path,
 ) -> None:
-    """Write, for each model and feature set: the winning setting, test risks and shapes."""
-    sample, results = Sample.read(table, description), []
-    for name, model in {} if task in sample.empty else models.items():
-        chosen = read_json(selected)["steps"][keep - 1]["features"]
-        for kind in model.sets + ["None"] * (name == REFERENCE):
-            if not (features := sample.features(kind, chosen, published)):
-                continue
-            started = time.monotonic()
-            used = _dense(sample, features, fold) if kind.startswith("None") else features
-            drawn = kind in DRAWN_SETS and (name == REFERENCE or model.family in ("GAM", "variant"))
-            cell = {"task": task, "fold": fold, "model": name, "set": kind, "size": len(features)}
-            results.append(cell | evaluate(sample, task, fold, model, used, deciding_stays, drawn))
-            seconds = time.monotonic() - started
-            log.info(
-                f"{name} on D{len(features)}-{kind}: {results[-1]['setting']} ({seconds:.1f} s)"
-            )
-    write_json(fits, results)
+    """Write a `Fit` for each model and feature set, or none if the task has too few stays."""
+    cohort, steps = StudyCohort.read(table, description), read_json(selected)["steps"][:keep]
+    names = [name for model in models.values() for name in model.fitted_sets] if steps else []
+    results = []
+    for name in dict.fromkeys(names):
+        features = cohort.feature_set(name, steps[-1]["features"], published)
+        sparse = sparse_variables(cohort, task, fold) if name.startswith("None") else []
+        used = [feature for feature in features if split_name(feature)[0] not in sparse]
+        if used:
+            able = {key: model for key, model in models.items() if name in model.fitted_sets}
+            rows = cohort.fold(task, fold, used)
+            cell = {"task": task, "fold": fold, "feature_set": name, "size": len(features)}
+            log.info(f"D{len(features)}-{name}, leaving out {len(sparse)} sparse variables")
+            found = evaluate(cohort, rows, able, deciding_stays, name in DRAWN_SETS)
+            results += [Fit.model_validate(cell | own | {"sparse": sparse}) for own in found]
+    fits.write_bytes(FITS.dump_json(results))
 
 
-def _dense(sample: Sample, features: list[str], fold: int) -> list[str]:
-    """Leave out, as the paper does, the variables that most of the training stays lack."""
-    shares = sample.table.filter(pl.col("fold") != fold).select(
-        (pl.col("^.*\\+100%len$") > 0).mean()
-    )
-    sparse = {variable_of(name) for name, share in shares.row(0, named=True).items() if share < 0.5}
-    return [feature for feature in features if variable_of(feature) not in sparse]
+def sparse_variables(cohort: StudyCohort, task: str, fold: int) -> list[str]:
+    """Return the variables that most training stays lack, which the paper's full set drops."""
+    counts = [feature for feature in cohort.pool if feature.endswith("+100%len")]
+    shares = (cohort.fold(task, fold, counts).training.features > 0).mean(axis=0)
+    return [split_name(counts[column])[0] for column in np.flatnonzero(shares < 0.5)]
 
 
 def evaluate(
-    sample: Sample,
-    task: str,
-    fold: int,
-    model: Model,
-    features: list[str],
-    deciding_stays: int,
-    drawn: bool,
-) -> dict[str, Any]:
-    outer, (raw, owners) = sample.fold(task, fold), sample.matrix(features)
-    training, numeric = raw[~outer.test], sample.numeric(owners)
-    if model.falling:
-        falling = tuple(np.flatnonzero(np.isin(owners, model.falling)).tolist())
-        model = model.model_copy(update={"preset": model.preset | {"falling": falling}})
-    setting = tune(model, training, numeric, *outer.training, deciding_stays)
-    scaler = Scaler.fit(training, numeric)
-    estimator = fit(build(model, setting), scaler.apply(training), *outer.training)
-    return {
-        "setting": setting,
-        "risks": estimator.predict_proba(scaler.apply(raw[outer.test]))[:, 1].tolist(),
-        "shapes": shapes(estimator, scaler, training, owners, sample) if drawn else {},
-    }
+    cohort: StudyCohort, fold: Fold, models: dict[str, StudyModel], deciding_stays: int, drawn: bool
+) -> list[dict[str, Any]]:
+    """Return each model's winning setting, its test risks and, if they are `drawn`, its shapes."""
+    scaler, results = Scaler.fit(fold.training.features, fold.numeric), []
+    training, test = fold.training.scaled(scaler), fold.test.scaled(scaler)
+    for name, model in models.items():
+        started = time.monotonic()
+        if model.falling:
+            falling = np.flatnonzero(np.isin(fold.owners, cohort.translate(model.falling)))
+            model = model.model_copy(
+                update={"preset": model.preset | {"falling": falling.tolist()}}
+            )
+        setting = tune(model, fold.training, fold.numeric, deciding_stays)
+        estimator = fit(build(model, setting), training)
+        risks = logistic(estimator.decision_function(test.features)).tolist()
+        curves = shapes(estimator, scaler, fold, cohort) if drawn and model.is_additive else {}
+        results.append({"model": name, "setting": setting, "risks": risks, "shapes": curves})
+        log.info(f"  {name}: {setting} ({time.monotonic() - started:.1f} s)")
+    return results

@@ -14,7 +14,7 @@ from protodoctor.core.progress import Ticker
 from protodoctor.features.scaling import Scaler
 from protodoctor.metrics.ranking import auroc, aurocs
 from protodoctor.models.tabular.lasso import fit_lassos, screen
-from protodoctor.papers.gam_study.sample import Sample
+from protodoctor.papers.gam_study.cohort import StudyCohort
 
 SHORTLIST = 6
 # The paper's C = 0.01 on its 22,500 rows. A smaller cohort gets the same penalty a row: under
@@ -27,15 +27,24 @@ def penalty_for(rows: int) -> float:
     return PENALTY * min(1, rows / PAPER_ROWS)
 
 
+def _columns(features: np.ndarray) -> np.ndarray:
+    """Return (column, stay), with the intercept's ones as the first column."""
+    return np.ascontiguousarray(np.vstack([np.ones(len(features), np.float32), features.T]))
+
+
+def _with_intercept(chosen: Chosen) -> list[int]:
+    """Return the positions in `_columns` of the intercept and some features."""
+    return [0, *(feature + 1 for feature in chosen)]
+
+
 class _Search:
     """Scores sets of columns by their mean AUROC over the inner folds."""
 
     def __init__(self, raw: np.ndarray, labels: np.ndarray, fold: np.ndarray) -> None:
         self.parts = []
         for held in (fold == number for number in range(INNER_FOLDS)):
-            scaled = Scaler.fit(raw[~held]).apply(raw)
-            columns = np.vstack([np.ones(len(raw), np.float32), scaled.T])  # the intercept first
-            x, z = (np.ascontiguousarray(columns[:, rows]) for rows in (~held, held))
+            scaler = Scaler.fit(raw[~held])
+            x, z = (_columns(scaler.apply(raw[rows])) for rows in (~held, held))
             self.parts.append((x, labels[~held].astype(np.float32), z, labels[held]))
         self.penalty = penalty_for(len(self.parts[0][1]))
         self.coefficients = np.zeros((INNER_FOLDS, raw.shape[1] + 1))  # of the present set
@@ -43,7 +52,7 @@ class _Search:
 
     def best(self, sets: list[Chosen]) -> tuple[Chosen, float, np.ndarray]:
         """Fit sets of one size. Return the best, its score and its coefficients."""
-        rows = np.array([[0, *(column + 1 for column in chosen)] for chosen in sets])
+        rows = np.array([_with_intercept(chosen) for chosen in sets])
         scores, fits = np.zeros(len(sets)), []
         for (x, y, z, truth), start in zip(self.parts, self.coefficients, strict=True):
             fits.append(fit_lassos(x[rows], y, start[rows], self.penalty))
@@ -54,7 +63,7 @@ class _Search:
 
     def additions(self, chosen: Chosen) -> list[Chosen]:
         """Return the most promising sets with one more column."""
-        rows, scores = np.array([0, *(column + 1 for column in chosen)]), 0.0
+        rows, scores = _with_intercept(chosen), 0.0
         for (x, y, z, truth), start in zip(self.parts, self.coefficients, strict=True):
             fits = screen(x[rows], x[1:], y, start[rows], self.penalty).astype(np.float32)
             scores += aurocs(truth, fits[:, :-1] @ z[rows] + fits[:, -1:] * z[1:])
@@ -86,16 +95,15 @@ def select_features(
     table: Path, description: Path, task: str, fold: int, size: int, selected: Path
 ) -> None:
     """Select on a fold's training rows, and score each size on its test rows for Figure 2."""
-    sample, steps = Sample.read(table, description), []
-    if task not in sample.empty:
-        outer, (raw, _) = sample.fold(task, fold), sample.matrix(sample.pool)
-        labels, patients = outer.training
-        inner = patient_folds(labels, patients, fold, INNER_FOLDS)
-        scaled = Scaler.fit(raw[~outer.test]).apply(raw)
-        for chosen in select(raw[~outer.test], labels, inner, size):
-            x = np.vstack([np.ones(len(raw), np.float32), scaled[:, chosen].T])
-            start, penalty = np.zeros((1, len(x))), penalty_for(len(labels))
-            fit = fit_lassos(x[None][..., ~outer.test], labels, start, penalty)[0]
-            area = auroc(outer.labels[outer.test], fit @ x[:, outer.test])
-            steps.append({"features": [sample.pool[column] for column in chosen], "auroc": area})
+    cohort, steps = StudyCohort.read(table, description), []
+    if task not in cohort.empty:
+        outer = cohort.fold(task, fold, cohort.pool)
+        raw, labels, patients = outer.training
+        inner, scaler = patient_folds(labels, patients, fold, INNER_FOLDS), Scaler.fit(raw)
+        training, test = (_columns(scaler.apply(x)) for x in (raw, outer.test.features))
+        for chosen in select(raw, labels, inner, min(size, len(cohort.pool))):
+            rows, start = _with_intercept(chosen), np.zeros((1, len(chosen) + 1))
+            fit = fit_lassos(training[None, rows], labels, start, penalty_for(len(labels)))[0]
+            area = auroc(outer.test.labels, fit @ test[rows])
+            steps.append({"features": [cohort.pool[column] for column in chosen], "auroc": area})
     write_json(selected, {"task": task, "steps": steps})

@@ -1,195 +1,159 @@
-"""The GAM study's tables of scores, selected features and settings."""
+"""The GAM paper's tables: outcomes, scores and selected features."""
 
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from itertools import product
 
 import numpy as np
 import polars as pl
 
-from protodoctor.papers.gam_study.design import TABLES, Study
-from protodoctor.papers.gam_study.sample import Sample
+from protodoctor.papers.gam_study.results import StudyResults
 from protodoctor.papers.gam_study.scores import GAPS, METRICS
+from protodoctor.papers.gam_study.settings import PAPERS_TASKS, TABLES
 from protodoctor.report.blocks import Table
+from protodoctor.report.disclosure import Disclosure
 
-TASKS = {"mortality": "Mortality", "los3": "Stay over 3 days", "los7": "Stay over 7 days"}
-TITLES = {5: "All features", 6: "Compact sets with age, sex and ethnicity", 7: "Compact sets alone"}
-PAPERS_LIST = "the paper's list, optimistic"
-NOTES = [
+TITLES = {5: "all features", 6: "compact sets with the sensitive features", 7: "compact sets alone"}
+SCORES = (
     "Percentage points: the mean over held-out folds. AUPRC is average precision. A gap is the "
     "best black box less the best model of the other kind, with a paired 95% bootstrap interval "
-    "over patients.",
-    "Auto sets are selected afresh inside each fold. The paper chose its own lists on rows that "
-    "it also tested on, so on MIMIC-III their scores are optimistic.",
-]
+    "over patients."
+)
+SELECTED = (
+    "Man is each variable's mean. Auto sets are selected afresh inside each fold. The paper chose "
+    "its own lists on rows that it also tested on, so on MIMIC-III their scores are optimistic."
+)
+BRACKETS = {
+    5: "Brackets hold the sd over folds.",
+    6: "Brackets hold the change from all features. The smooth EBM's coma score can only lower "
+    "the risk as it rises; its cost is the plain EBM's score less its own.",
+    7: "Brackets hold the change from the same set with the sensitive features.",
+}
 
 
 def task_label(task: str) -> str:
-    return TASKS.get(task, task)
+    return PAPERS_TASKS[task]
 
 
-@dataclass(frozen=True)
-class StudyResults:
-    study: Study
-    sample: Sample
-    summary: dict[str, Any]  # by task/set/model
-    published: pl.DataFrame | None
+def outcome_table(
+    results: StudyResults, published: dict[str, list[int]], disclosure: Disclosure
+) -> Table:
+    cohort, rows = results.cohort, []
+    codes = cohort.categories("sex")
+    groups = {sex.title(): cohort.table["sex"] == codes[sex] for sex in ("female", "male") if codes}
+    groups["Total"] = cohort.table["stay_id"].is_not_null()
+    lines = []
+    for task in cohort.label_columns:
+        labels, title = cohort.labels(task), results.titles[task]
+        answers = {"no": labels == 0, "yes": labels == 1}
+        if labels.has_nulls():
+            answers["not eligible, or unknown"] = labels.is_null()
+        lines += [(f"{title}: {a}", f"{task} {a}", stays) for a, stays in answers.items()]
+    for title, key, stays in [*lines, ("Total", "total", groups["Total"])]:
+        counts = [int((stays & group).sum()) for group in groups.values()]
+        beside = map(disclosure.beside_published, counts, published.get(key, []))
+        rows.append([title, *map(disclosure.count, counts), *beside])
+    columns = ["", *groups, *(f"{name}, published" for name in groups if published)]
+    return Table(
+        name="tabular-1",
+        title="Outcomes by sex" if codes else "Outcomes",
+        in_paper="Table 1 of the GAM paper",
+        columns=columns,
+        rows=[row + [""] * (len(columns) - len(row)) for row in rows],
+        notes=disclosure.notes,
+    )
 
-    def cell(self, task: str, kind: str, model: str) -> dict[str, Any]:
-        return dict(self.summary.get(f"{task}/{kind}/{model}", {}))
 
-    def set_name(self, kind: str) -> str:
-        chosen = [""] * self.study.selection.keep
-        listed = next(iter(self.study.selection.published.values()))
-        name = f"D{len(self.sample.features(kind, chosen, listed))}-{kind}"
-        return f"{name} ({PAPERS_LIST})" if kind.startswith("Published") else name
+def score_table(results: StudyResults, number: int, published: pl.DataFrame | None) -> Table:
+    """Return Table 5, 6 or 7."""
+    rows = []
+    for feature_set, base in TABLES[number].items():
+        set_name = results.set_name(feature_set)
+        lines = _lines(results, feature_set) if set_name else {}
+        for name, label in lines.items():
+            cells = []
+            for task, metric in product(results.titles, METRICS):
+                cells.append(_score_text(results, task, feature_set, name, metric, base))
+                if published is not None:
+                    papers_set = feature_set.replace("Published", "Auto")
+                    printed = published.filter(task=task, set=papers_set, model=name)[metric]
+                    cells.append("".join(f"{value:.1f}" for value in printed))
+            rows.append([set_name, label, *cells])
+    endings = [""] if published is None else ["", ", published"]
+    heads = product(results.titles.values(), METRICS, endings)
+    notes = _sparse_notes(results) if number == 5 else [SELECTED]
+    return Table(
+        name=f"tabular-{number}",
+        title=f"Scores on {TITLES[number]}",
+        in_paper=f"Table {number} of the GAM paper",
+        topic=f"Scores on {TITLES[number]}",
+        columns=["Features", "Model", *(f"{title}, {m.upper()}{end}" for title, m, end in heads)],
+        rows=rows,
+        notes=[f"{SCORES} {BRACKETS[number]}", *notes],
+    )
 
-    def absence(self, task: str) -> str:
-        return f"Empty: {self.sample.empty[task]}" if task in self.sample.empty else ""
 
-    def scores(self, number: int) -> Table:
-        """Return Table 5, 6 or 7."""
-        rows = []
-        for kind, reference in TABLES[number].items():
-            lines = {name: m.label for name, m in self.study.models.items() if kind in m.sets}
-            costs = {n: t for n, t in lines.items() if self.study.models[n].family == "variant"}
-            lines |= {f"gap to {name}": f"Gap to the best {name}" for name in GAPS}
-            lines |= {f"cost of {name}": f"Cost of {label}" for name, label in costs.items()}
-            for name, label in lines.items():
-                cells = [
-                    text
-                    for task in self.study.tasks
-                    for metric in METRICS
-                    for text in self._texts(task, kind, name, metric, reference)
-                ]
-                rows.append([self.set_name(kind), label, *cells])
-        columns = [
-            f"{task_label(task)}, {metric.upper()}{ending}"
-            for task in self.study.tasks
-            for metric in METRICS
-            for ending in ["", ", published"][: 1 + (self.published is not None)]
+def _lines(results: StudyResults, feature_set: str) -> dict[str, str]:
+    """Return the label of each row of a feature set's block, by its name in the summary."""
+    models = {name: m for name, m in results.study.models.items() if feature_set in m.sets}
+    lines = {name: model.label for name, model in models.items()}
+    lines |= {f"gap to {name}": f"Gap to the best {name}" for name in GAPS}
+    variants = [name for name in results.models("variant") if name in models]
+    return lines | {f"cost of {name}": f"Cost of {models[name].label}" for name in variants}
+
+
+def _score_text(
+    results: StudyResults, task: str, feature_set: str, name: str, metric: str, base: str | None
+) -> str:
+    cell = results.cell(task, feature_set, name)
+    if not cell:
+        return results.absence(task, feature_set)
+    value, low, high = 100 * np.array(cell[metric])
+    if not cell["folds"]:
+        return f"{value:+.1f} ({low:+.1f}, {high:+.1f})"
+    if base is None:
+        return f"{value:.1f} ({100 * np.std([fold[metric] for fold in cell['folds']]):.1f})"
+    other = results.cell(task, base, name)
+    return f"{value:.1f} ({value - 100 * other[metric][0]:+.1f})" if other else f"{value:.1f}"
+
+
+def _sparse_notes(results: StudyResults) -> list[str]:
+    """Name the variables that the full set left out, and in how many folds."""
+    labels, notes = {v.code: v.label for v in results.cohort.schema.variables}, []
+    for task in results.studied:
+        fitted = (results.folds(task, "None-Sens", name) for name in results.study.models)
+        counts = Counter(code for fold in max(fitted, key=len) for code in fold["sparse"])
+        names = [
+            labels[code] if count == results.study.folds else f"{labels[code]} ({count} folds)"
+            for code, count in counts.items()
         ]
-        brackets = {
-            5: "Brackets hold the sd over folds.",
-            6: "Brackets hold the change from Table 5. The smooth EBM's coma score can only lower "
-            "the risk as it rises; its cost is the plain EBM's score less its own.",
-            7: "Brackets hold the change from the matching block of Table 6.",
-        }
-        return Table(
-            name=f"tabular-{number}",
-            title=f"Table {number}. {TITLES[number]}",
-            columns=["Features", "Model", *columns],
-            rows=rows,
-            notes=[f"{NOTES[0]} {brackets[number]}", *NOTES[1:] * (number > 5)],
-        )
-
-    def _texts(self, task: str, kind: str, name: str, metric: str, base: str | None) -> list[str]:
-        cell, text = self.cell(task, kind, name), self.absence(task)
-        if "folds" in cell:
-            text = f"{100 * cell[metric][0]:.1f}"
-            if base is None:
-                text += f" ({100 * np.std([fold[metric] for fold in cell['folds']]):.1f})"
-            elif other := self.cell(task, base, name):
-                text += f" ({100 * (cell[metric][0] - other[metric][0]):+.1f})"
-        elif cell:
-            text = "{:+.1f} ({:+.1f}, {:+.1f})".format(*(100 * x for x in cell[metric]))
-        if self.published is None:
-            return [text]
-        printed = self.published.filter(
-            task=task, set=kind.replace("Published", "Auto"), model=name
-        )
-        return [text, "".join(f"{number:.1f}" for number in printed[metric])]
-
-    def selected(self, selections: list[dict[str, Any]]) -> Table:
-        rows = [["All", "Hand-picked", ", ".join(self.sample.features("Man", [], []))]]
-        for task in self.study.tasks:
-            folds = [s["steps"] for s in selections if s["task"] == task and s["steps"]]
-            counts = Counter(f for s in folds for f in s[self.study.selection.keep - 1]["features"])
-            chosen = ", ".join(f"{feature} ({count})" for feature, count in counts.most_common())
-            listed = ", ".join(self.study.selection.published.get(task, []))
-            rows.append([task_label(task), "Selected here", self.absence(task) or chosen])
-            rows.append([task_label(task), "The paper's list", listed])
-        return Table(
-            name="tabular-11",
-            title="Table 11. The compact feature sets",
-            columns=["Task", "Set", "Features"],
-            rows=rows,
-            notes=[
-                f"Brackets: in how many of the {self.study.folds} folds a feature was chosen. "
-                "-10% is the last tenth of the span of a variable's measurements, +10% the first."
-            ],
-        )
-
-    def settings(self) -> Table:
-        rows = []
-        for key, cell in self.summary.items():
-            task, kind, name = key.split("/")
-            if "folds" in cell and kind in ("None-Sens", "Man-Sens"):
-                words = Counter(
-                    ", ".join(f"{k} {v}" for k, v in fold["setting"].items()) or "its preset"
-                    for fold in cell["folds"]
-                )
-                setting, count = words.most_common(1)[0]
-                label = self.study.models[name].label
-                rows.append([task_label(task), self.set_name(kind), label, setting, str(count)])
-        return Table(
-            name="tabular-settings",
-            title="The setting that tuning chose most often",
-            columns=["Task", "Features", "Model", "Setting", "Folds"],
-            rows=rows,
-            notes=[
-                "The search is not exhaustive. Settings that trail on part of the rows are "
-                "dropped, and a path of tree counts or penalties ends when it stalls or falls."
-            ],
-        )
-
-    def survivors(self) -> Table:
-        rows = [
-            [task_label(task), model.label, *(f"{100 * np.mean(a):.1f}" for a in (every, alive))]
-            for task in self.study.tasks
-            for name, model in self.study.models.items()
-            if (folds := self.cell(task, "None-Sens", name).get("folds"))
-            and all("survivors" in fold for fold in folds)
-            for every, alive in [([f["auroc"] for f in folds], [f["survivors"] for f in folds])]
-        ]
-        return Table(
-            name="tabular-survivors",
-            title="Length of stay, scored on survivors alone",
-            columns=["Task", "Model", "AUROC, all stays", "AUROC, survivors"],
-            rows=rows,
-            notes=["An early death counts as a short stay. These are the models of Table 5."],
-        )
-
-    def appendix(self, name: str, title: str, scores: pl.DataFrame, balancing: bool) -> Table:
-        """Return each method's mean score, and how far it is from mean imputation's."""
-        rows = []
-        labels = {n: m.label for n, m in self.study.models.items() if m.family != "variant"}
-        for task in self.study.tasks:
-            own = scores.filter(task=task)
-            base = dict(own.filter(method="mean").select("model", "auroc").rows())
-            own = own.filter(
-                pl.col("ratio").is_not_null().eq(balancing) | (pl.col("method") == "mean")
+        if names:
+            notes.append(
+                f"{results.titles[task]}: as in the paper, the full set leaves out the variables "
+                f"that most training stays lack, though its name counts them: {'; '.join(names)}."
             )
-            if reason := self.absence(task):
-                rows.append([task_label(task), reason, *[""] * (len(labels) + 1)])
-            for (method, ratio), runs in own.group_by("method", "ratio", maintain_order=True):
-                cells = [
-                    f"{100 * area:.1f}"
-                    if method == "mean"
-                    else f"{100 * (area - base[model]):+.1f}"
-                    for model, area in runs.select("model", "auroc").rows()
-                ]
-                words = "none" if balancing and method == "mean" else f"{method} {ratio or ''}"
-                brier = f"{np.median(runs['brier'].to_numpy()):.3f}"
-                rows.append([task_label(task), words.strip(), *cells, brier])
-        return Table(
-            name=name,
-            title=title,
-            columns=["Task", "Method", *labels.values(), "Median Brier score"],
-            rows=rows,
-            notes=[
-                "AUROC in points for each task's first row, then the change. Untuned models "
-                f"on the hand-picked set, over {min(self.study.appendix.folds, self.study.folds)} "
-                "of the folds. A balancing ratio is the rare outcome over the common one."
-            ],
-        )
+    return notes
+
+
+def selection_table(results: StudyResults) -> Table:
+    selection = results.study.selection
+    rows = [["All", "Hand-picked", ", ".join(results.cohort.feature_set("Man"))]]
+    for task, title in results.titles.items():
+        folds = [s["steps"][: selection.keep] for s in results.selections if s["task"] == task]
+        counts = Counter(feature for steps in folds if steps for feature in steps[-1]["features"])
+        chosen = ", ".join(f"{feature} ({count})" for feature, count in counts.most_common())
+        rows.append([title, "Selected here", results.absence(task) or chosen])
+        if task in selection.published:
+            rows.append([title, "The paper's list", ", ".join(selection.published[task])])
+    return Table(
+        name="tabular-11",
+        title="The compact feature sets",
+        in_paper="Table 11 of the GAM paper",
+        topic="Selected features",
+        columns=["Task", "Set", "Features"],
+        rows=rows,
+        notes=[
+            f"Brackets: in how many of the {results.study.folds} folds a feature was chosen. A "
+            "name joins a variable, a period and a statistic. +100% is the whole span of a "
+            "variable's measurements, +10% its first tenth and -10% its last; len counts them."
+        ],
+    )

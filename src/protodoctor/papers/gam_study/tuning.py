@@ -17,7 +17,8 @@ from protodoctor.core.errors import InputError, NotConvergedError
 from protodoctor.core.files import resolve
 from protodoctor.features.scaling import Scaler
 from protodoctor.metrics.ranking import auroc
-from protodoctor.papers.gam_study.design import Model
+from protodoctor.models.tabular.model import Rows
+from protodoctor.papers.gam_study.settings import StudyModel
 
 if TYPE_CHECKING:
     from protodoctor.models.tabular.estimator import Classifier
@@ -29,7 +30,7 @@ FALL, GAIN = 0.003, 0.001
 Setting = dict[str, Any]
 
 
-def build(model: Model, setting: Setting) -> "Classifier":
+def build(model: StudyModel, setting: Setting) -> "Classifier":
     kind = resolve(model.code)
     warm = {"warm_start": True} if "warm_start" in inspect.signature(kind).parameters else {}
     estimator: Classifier = kind(**warm)
@@ -40,12 +41,10 @@ def build(model: Model, setting: Setting) -> "Classifier":
         raise InputError(f"{model.label} under the setting study takes only: {known}.") from None
 
 
-def fit(
-    estimator: "Classifier", x: np.ndarray, y: np.ndarray, patients: np.ndarray
-) -> "Classifier":
+def fit(estimator: "Classifier", rows: Rows) -> "Classifier":
     """Fit, or stop the run with the model and its setting named."""
     try:
-        return estimator.fit(x, y, patients)
+        return estimator.fit(*rows)
     except (NotConvergedError, ValueError, np.linalg.LinAlgError) as error:
         cause = "did not converge" if isinstance(error, NotConvergedError) else "failed"
         raise InputError(
@@ -55,11 +54,9 @@ def fit(
 
 
 def tune(
-    model: Model,
-    raw: np.ndarray,
+    model: StudyModel,
+    rows: Rows,
     numeric: np.ndarray,
-    labels: np.ndarray,
-    patients: np.ndarray,
     deciding_stays: int,
 ) -> Setting:
     """Return the setting with the best AUROC on inner folds of these unscaled rows."""
@@ -68,20 +65,21 @@ def tune(
     candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     if len(candidates) * len(path) == 1:
         return candidates[0] | path[0]
+    _, labels, patients = rows
     fold = patient_folds(labels, patients, 0, INNER_FOLDS)
     order = patient_ranks(labels, patients, 1)
 
     def scores(number: int, share: float) -> np.ndarray:
         """Return AUROC by candidate and step of the path, and 0 for a step not reached."""
         held = fold == number % INNER_FOLDS
-        rows = ~held & (order < max(share, FEWEST_ROWS / (~held).sum()))
-        scaler = Scaler.fit(raw[rows], numeric)
-        x, watched = scaler.apply(raw[rows]), scaler.apply(raw[held])
+        training = rows.take(~held & (order < max(share, FEWEST_ROWS / (~held).sum())))
+        scaler = Scaler.fit(training.features, numeric)
+        training, watched = training.scaled(scaler), scaler.apply(rows.features[held])
         table = np.zeros((len(candidates), len(path)))
         for areas, candidate in zip(table, candidates, strict=True):
             estimator = build(model, candidate)
             for n, step in enumerate(path):
-                fit(estimator.set_params(**step), x, labels[rows], patients[rows])
+                fit(estimator.set_params(**step), training)
                 areas[n] = auroc(labels[held], estimator.decision_function(watched))
                 if _is_hopeless(areas[: n + 1]):
                     break

@@ -1,0 +1,52 @@
+"""The ways of filling gaps that the paper's appendix compares. None of them sees a label."""
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.impute import KNNImputer, SimpleImputer
+from sklearn.linear_model import LinearRegression
+
+from protodoctor.papers.gam_study.settings import Imputation
+
+ROUNDS = 10
+SETTLED = 1e-3  # the largest change of a stay's values in a round, over the largest value
+
+
+def impute(method: Imputation, gapped: np.ndarray, training: np.ndarray, trees: int) -> np.ndarray:
+    """Fill the gaps of (stay, column), learning only from the stays that `training` marks."""
+    if method == "iterative linear":
+        return impute_iteratively(LinearRegression(), gapped, training)
+    if method == "iterative forest":
+        return impute_iteratively(RandomForestRegressor(trees, random_state=0), gapped, training)
+    imputer = {
+        "mean": SimpleImputer(),
+        "median": SimpleImputer(strategy="median"),
+        "mean with flags": SimpleImputer(add_indicator=True),
+        "nearest neighbours": KNNImputer(n_neighbors=10),
+    }[method].set_params(keep_empty_features=True)
+    return np.asarray(imputer.fit(gapped[training]).transform(gapped))
+
+
+def impute_iteratively(
+    regressor: RegressorMixin, gapped: np.ndarray, training: np.ndarray
+) -> np.ndarray:
+    """Predict each column's gaps from the other columns, the fullest first, for ten rounds.
+
+    scikit-learn's IterativeImputer does the same, but keeps every fitted forest for later, which
+    takes tens of gigabytes at the paper's size. Here the test stays are filled along the way.
+    """
+    gaps, filled = np.isnan(gapped), impute("mean", gapped, training, 0)
+    shares, seen = gaps[training].mean(axis=0), np.nan_to_num(gapped[training])
+    # Regressions on features that are nearly twins would otherwise impute wild values.
+    low, high = seen.min(axis=0) - 1e-3, seen.max(axis=0) + 1e-3
+    columns = [column for column in np.argsort(shares, kind="stable") if 0 < shares[column] < 1]
+    for _ in range(ROUNDS):
+        before = filled.copy()
+        for column in columns:
+            others, lacking = np.delete(filled, column, axis=1), gaps[:, column]
+            regressor.fit(others[training & ~lacking], filled[training & ~lacking, column])
+            values = regressor.predict(others[lacking])
+            filled[lacking, column] = values.clip(low[column], high[column])
+        if np.abs(filled - before)[training].sum(axis=1).max() < SETTLED * np.abs(seen).max():
+            break
+    return filled
