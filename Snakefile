@@ -6,6 +6,7 @@ include: "rules/sources.smk"
 include: "rules/features.smk"
 include: "rules/models.smk"
 include: "rules/hourly.smk"
+include: "rules/evaluation.smk"
 include: "rules/study.smk"
 include: "rules/explanations.smk"
 include: "rules/report.smk"
@@ -30,12 +31,10 @@ rule extract:
 
 
 rule neural:
-    """The models on the fixed split, their predictions and their scores."""
+    """The models on the fixed split, and the reports without the GAM study."""
     input:
         session.resume,
-        rules.extract.input,
-        rules.score_models.output,
-        rules.write_scores.output,
+        rules.write_reports.output,
         rules.write_metrics.output,
 
 

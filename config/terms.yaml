@@ -1,4 +1,4 @@
-# The terms that a page explains, in the first section whose text matches `pattern`.
+# The terms that a page explains, below the first table or figure whose text matches `pattern`.
 
 AUROC:
   pattern: AUROC

@@ -1,4 +1,4 @@
-# One job for each protocol, window, model and seed, then their scores.
+# One job for each protocol, window, model and seed, then their test predictions.
 
 RUN = "{protocol}/{window}/{model}/seed{seed}"
 
@@ -63,26 +63,6 @@ rule predict_test_stays:
         **needs(mem_mb=(1500, 2), minutes=(20, 0.2)),
     params:
         call=lambda w: plan.prediction_call(w.protocol, w.window),
-        files=named_files,
-    shell:
-        JOB
-
-
-rule score_models:
-    """Gather the test predictions, score them, and bootstrap the differences between models."""
-    input:
-        folders=plan.model_folders(),
-        runs=plan.predictions,
-    output:
-        predictions=f"{RESTRICTED}/predictions.parquet",
-        metrics=METRICS["neural"],
-        intervals=f"{WORK}/intervals.parquet",
-    log:
-        f"{LOGS}/score_models.log",
-    resources:
-        **needs(mem_mb=(1000, 20), minutes=(10, 1)),
-    params:
-        call=call("evaluation.scores:score_models", draws=settings.bootstrap),
         files=named_files,
     shell:
         JOB

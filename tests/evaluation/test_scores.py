@@ -10,6 +10,7 @@ from scipy.stats import ttest_ind
 from sklearn import metrics
 
 from protodoctor.evaluation.bootstrap import intervals, resample_patients
+from protodoctor.evaluation.risks import Risks
 from protodoctor.features.scaling import Scaler
 from protodoctor.metrics.ranking import areas
 from protodoctor.models.tabular import ebm
@@ -53,17 +54,8 @@ def test_paired_intervals_hold_a_planted_gap_and_none_for_a_twin():
     rng = np.random.default_rng(0)
     labels, noise = rng.integers(0, 2, 2000), rng.normal(size=2000)
     stays = pl.DataFrame({"stay_id": range(2000), "subject_id": range(2000), "label": labels})
-    runs = pl.concat(
-        stays.with_columns(
-            protocol=pl.lit("p"),
-            hours=48,
-            seed=0,
-            model=pl.lit(model),
-            risk=noise + signal * labels,
-        )
-        for model, signal in {"protodoctor": 1, "twin": 1, "blind": 0}.items()
-    )
-    gaps = intervals(runs, 300).filter(metric="auroc", against="protodoctor")
+    runs = Risks(stays, {"a": [noise + labels], "twin": [noise + labels], "blind": [noise]})
+    gaps = intervals(runs, 300).filter(metric="auroc", against="a")
     twin, blind = gaps.select("low", "high").rows()
     assert twin == (0, 0)
     assert -0.3 < blind[0] < 0.5 - 0.7602 < blind[1] < -0.22  # 0.7602 is Phi(1 / sqrt 2)

@@ -1,1 +1,1 @@
-"""Saved models, their predictions and their scores."""
+"""Scores of predictions, as tidy tables with exact counts. The report draws them."""

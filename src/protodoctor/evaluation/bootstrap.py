@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
+from protodoctor.evaluation.risks import Risks, stay_outcomes
 from protodoctor.metrics.ranking import areas
 
-REFERENCE = "protodoctor"
+MOST_DRAWN_SAMPLES, FEWEST_DRAWS = 50_000_000, 200
 DRAWS_AT_A_TIME = 100
 INTERVAL = dict.fromkeys(["value", "low", "high"], pl.Float64)
-COLUMNS = {"protocol": pl.String, "hours": pl.Int64, "model": pl.String, "against": pl.String}
-COLUMNS |= {"metric": pl.String} | INTERVAL
+COLUMNS = dict.fromkeys(["model", "against", "metric"], pl.String) | INTERVAL
 Draws = dict[str, np.ndarray]  # by metric: the score of the stays as they are, then of each draw
 
 
@@ -31,10 +31,18 @@ def resample_patients(patients: np.ndarray, labels: np.ndarray, draws: int) -> n
     return np.array(rows)
 
 
-def resampled_areas(labels: np.ndarray, runs: Iterable[np.ndarray], weights: np.ndarray) -> Draws:
-    """Return the mean, over several runs' risks for the same stays, of each draw's areas."""
+def resampled_areas(
+    labels: np.ndarray,
+    runs: Iterable[np.ndarray],
+    weights: np.ndarray,
+    stay_rows: np.ndarray | None = None,
+) -> Draws:
+    """Return the mean, over several runs' risks for the same stays, of each draw's areas.
+
+    Where a stay has several samples, `stay_rows` gives each one's column of `weights`.
+    """
     blocks = np.array_split(weights, -(-len(weights) // DRAWS_AT_A_TIME))
-    scored = [[areas(labels, risks, block) for block in blocks] for risks in runs]
+    scored = [[areas(labels, risks, block, stay_rows) for block in blocks] for risks in runs]
     return {
         metric: np.mean([np.concatenate([b[metric] for b in run]) for run in scored], axis=0)
         for metric in scored[0][0]
@@ -47,30 +55,36 @@ def interval(draws: np.ndarray) -> tuple[float, float, float]:
     return float(draws[0]), float(low), float(high)
 
 
-def resample_models(runs: pl.DataFrame, draws: int, by: str = "model") -> dict[str, Draws]:
-    """Score groups of runs, each over its seeds, on the same draws of the same stays."""
-    stays = runs.unique("stay_id").sort("stay_id")
-    labels = stays["label"].to_numpy()
-    weights = resample_patients(stays["subject_id"].to_numpy(), labels, draws)
+def resample_models(risks: Risks, draws: int) -> dict[str, Draws]:
+    """Score each model, as the mean over its seeds, on the same draws of the same patients."""
+    stays = stay_outcomes(risks.samples)
+    draws = affordable_draws(draws, risks.samples.height)
+    weights = resample_patients(stays["subject_id"].to_numpy(), stays["label"].to_numpy(), draws)
+    stay_rows = risks.samples["stay_id"].rle_id().to_numpy()
     return {
-        str(name): resampled_areas(
-            labels, (run["risk"].to_numpy() for run in own.partition_by("seed")), weights
-        )
-        for (name,), own in runs.sort("stay_id", maintain_order=True).group_by(
-            by, maintain_order=True
-        )
+        model: resampled_areas(risks.labels, runs, weights, stay_rows)
+        for model, runs in risks.by_model.items()
     }
 
 
-def intervals(predictions: pl.DataFrame, draws: int) -> pl.DataFrame:
-    """Return each model's scores, against "", and less ProtoDoctor's and the leader's."""
-    rows = []
-    for (protocol, hours), runs in predictions.group_by("protocol", "hours", maintain_order=True):
-        scores = resample_models(runs, draws)
-        leader = max(scores, key=lambda model: scores[model]["auroc"][0])
-        for model, own in scores.items():
-            for other in sorted({"", leader, REFERENCE} & {"", *scores} - {model}):
-                for metric, values in own.items():
-                    gap = values - scores[other][metric] if other else values
-                    rows.append((protocol, hours, model, other, metric, *interval(gap)))
+def affordable_draws(draws: int, samples: int) -> int:
+    """Return fewer draws for the very many samples of an hourly task.
+
+    >>> affordable_draws(2000, 3_000), affordable_draws(2000, 500_000)
+    (2000, 200)
+    """
+    return min(draws, max(FEWEST_DRAWS, MOST_DRAWN_SAMPLES // samples))
+
+
+def intervals(risks: Risks, draws: int) -> pl.DataFrame:
+    """Return each model's scores, where `against` is empty, and less those of every other."""
+    scores, rows = resample_models(risks, draws), []
+    for model, own in scores.items():
+        for metric, values in own.items():
+            rows.append((model, "", metric, *interval(values)))
+            rows += [
+                (model, other, metric, *interval(values - scores[other][metric]))
+                for other in scores
+                if other != model
+            ]
     return pl.DataFrame(rows, COLUMNS, orient="row")

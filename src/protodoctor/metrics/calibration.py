@@ -36,5 +36,12 @@ def net_benefit(labels: np.ndarray, risks: np.ndarray, thresholds: np.ndarray) -
     [0.1875]
     """
     flagged = risks >= thresholds[:, None]
+    return benefit_of_counts(flagged @ (1.0 * labels), flagged.sum(axis=1), len(labels), thresholds)
+
+
+def benefit_of_counts(
+    found: np.ndarray | int, flagged: np.ndarray | int, stays: int, thresholds: np.ndarray
+) -> np.ndarray:
+    """Return the net benefit where `found` of the `flagged` stays have the outcome."""
     odds = thresholds / (1 - thresholds)
-    return np.asarray((flagged @ (1.0 * labels) - flagged @ (1.0 - labels) * odds) / len(labels))
+    return np.asarray((found - (flagged - found) * odds) / stays)

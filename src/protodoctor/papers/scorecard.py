@@ -1,11 +1,13 @@
 """Each published score beside ours, with a verdict, and the choices that the papers left open."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from protodoctor.core.files import read_json
+from protodoctor.evaluation.bootstrap import INTERVAL
 from protodoctor.papers.gam_study.tables import task_label
 from protodoctor.papers.protodoctor.tables import METRICS
 from protodoctor.report.blocks import Section, Table
@@ -18,6 +20,8 @@ RULE = (
     "Otherwise ours is higher or lower. Changes and gaps follow from these means. The GAM paper's "
     "Auto rows are set against its own feature lists."
 )
+NOT_RUN = "not run"
+VERDICTS = ("agrees", "close", "higher", "lower", NOT_RUN)
 COMPARABLE: tuple[Any, ...] = ("MIMIC-III 1.4", "official", "paper", [])
 NO_COMPARISON = (
     "No comparison with the published numbers is possible: they come from the full MIMIC-III 1.4, "
@@ -34,18 +38,16 @@ def verdict(metric: str, published: float, value: float, low: float, high: float
     """
     if low <= published <= high:
         return "agrees"
-    return (
-        "close"
-        if abs(value - published) <= NEAR[metric]
-        else ["lower", "higher"][value > published]
-    )
+    if abs(value - published) <= NEAR[metric]:
+        return "close"
+    return "higher" if value > published else "lower"
 
 
 def write_scorecard(
     context: ReportContext,
     published_networks: str,
     published_study: str,
-    decisions: str,
+    decisions: dict[str, list[dict[str, str]]],
     facts: Path,
     intervals: Path,
     summary: Path,
@@ -53,44 +55,77 @@ def write_scorecard(
     section: Path,
 ) -> None:
     context, rows = context.with_release(facts), []
-    if (context.release, context.split, context.preset, context.changed) == COMPARABLE:
+    made_from = (context.release, context.split, context.preset, context.changed)
+    if made_from == COMPARABLE and context.shows_published:
         scored = _networks(published_networks, pl.read_parquet(intervals, glob=False))
-        for table, row, metric, published, ours in scored + _study(
-            published_study, read_json(summary)
-        ):
-            text = "{:.3f} ({:.3f}, {:.3f})".format(*ours) if ours else ""
-            said = verdict(metric, published, *ours) if ours else "not run"
-            rows.append([table, row, metric, f"{published:.3f}", text, said])
-    head, _, *choices = (
-        [cell.strip().replace("`", "") for cell in line.strip("|").split("|")]
-        for line in decisions.splitlines()
-        if line.startswith("|")
-    )
+        rows = [_judged(*row) for row in scored + _study(published_study, read_json(summary))]
     scorecard = Table(
         name="scorecard",
         title="Published scores beside ours",
+        topic="Scorecard",
         columns=["Table", "Row", "Metric", "Published", "Ours", "Verdict"],
         rows=rows,
         notes=[RULE if rows else NO_COMPARISON],
+        folded=True,
+        on_page=bool(rows),
     )
     left_open = Table(
-        name="choices",
         title="Choices that the papers left open",
-        columns=head,
-        rows=choices,
+        topic="Our choices",
+        columns=["Where", "The gap", "What we do"],
+        rows=[
+            [where, one["gap"], one["choice"]] for where, own in decisions.items() for one in own
+        ],
         folded=True,
     )
-    content = Section(title="Scorecard", blocks=[scorecard, left_open])
+    content = Section(
+        title="Beside the papers",
+        blocks=[*_overview(rows), scorecard, left_open],
+        notes=[] if rows else [NO_COMPARISON],
+        findings=_findings(rows),
+    )
     content.write(section)
     content.write_tables(tables, context)
 
 
+def _judged(
+    table: str, row: str, metric: str, published: float, ours: list[float] | None
+) -> list[str]:
+    if not ours:
+        return [table, row, metric, f"{published:.3f}", "", NOT_RUN]
+    text = "{:.3f} ({:.3f}, {:.3f})".format(*ours)
+    return [table, row, metric, f"{published:.3f}", text, verdict(metric, published, *ours)]
+
+
+def _overview(rows: list[list[str]]) -> list[Table]:
+    """Count the verdicts in each of the papers' tables."""
+    counts = Counter((row[0], row[-1]) for row in rows)
+    lines = [
+        [table, *(str(counts[table, said]) for said in VERDICTS)]
+        for table in dict.fromkeys(row[0] for row in rows)
+    ]
+    columns = ["Table", *(said.capitalize() for said in VERDICTS)]
+    title = "Verdicts on the published scores"
+    return [Table(title=title, columns=columns, rows=lines, notes=[RULE])] if rows else []
+
+
+def _findings(rows: list[list[str]]) -> list[str]:
+    said = Counter(row[-1] for row in rows)
+    compared = len(rows) - said[NOT_RUN]
+    if not compared:
+        return []
+    return [
+        f"Of {compared} published scores that this run repeats, ours agree with {said['agrees']}. "
+        f"They are close to {said['close']}, higher than {said['higher']} and lower than "
+        f"{said['lower']}."
+    ]
+
+
 def _networks(published: str, intervals: pl.DataFrame) -> list[Scored]:
+    scores = intervals.filter(protocol="benchmark", against="")
     ours = {
-        (hours, model, METRICS.get(metric)): values
-        for _, hours, model, _, metric, *values in intervals.filter(
-            protocol="benchmark", against=""
-        ).rows()
+        (row["hours"], row["model"], METRICS.get(row["metric"])): [row[end] for end in INTERVAL]
+        for row in scores.iter_rows(named=True)
     }
     return [
         (

@@ -28,6 +28,7 @@ class Table(Block):
     name: str = ""  # of its files under tables/, if it has any
     columns: list[str]
     rows: list[list[str]]
+    on_page: bool = True  # or only in its files, where it has nothing to say of this run
 
     def write(self, path: Path, context: ReportContext) -> None:
         """Write a .csv, .md or .tex file."""
@@ -58,10 +59,10 @@ class Section(Record):
         path.write_text(self.model_dump_json(), encoding="utf-8")
 
     def write_tables(self, paths: Sequence[Path], context: ReportContext) -> None:
-        """Write to each path the table of its name, in the format of its ending."""
-        tables = {block.name: block for block in self.blocks if isinstance(block, Table)}
-        for path in paths:
-            tables[path.stem].write(path, context)
+        """Write each table to those paths that have its name, in the format of their ending."""
+        for table in (block for block in self.blocks if isinstance(block, Table)):
+            for path in (path for path in paths if path.stem == table.name):
+                table.write(path, context)
 
 
 def write_section(

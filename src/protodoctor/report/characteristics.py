@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from protodoctor.core.schema import Schema
-from protodoctor.evaluation.subgroups import subgroups
+from protodoctor.evaluation.subgroups import Groups, subgroups
 from protodoctor.report.blocks import Table
 from protodoctor.report.context import ReportContext
 
@@ -16,11 +16,12 @@ def characteristics(
     schema: Schema,
     columns: dict[str, np.ndarray],
     context: ReportContext,
+    more: dict[str, Groups] | None = None,
 ) -> Table:
-    """Count each subgroup within each of `columns`, which says what stays it holds."""
+    """Count each subgroup, and `more` groups, among the stays of each of `columns`."""
     disclosure = context.disclosure
     rows = [["All", "", *(disclosure.count(own.sum()) for own in columns.values())]]
-    for heading, groups in subgroups(stays, schema).items():
+    for heading, groups in (subgroups(stays, schema) | (more or {})).items():
         for group, members in groups.items():
             cells = [
                 disclosure.count_and_share((members & own).sum(), own.sum())

@@ -1,139 +1,161 @@
 """The data report: what was read, what was dropped and why, and who is in each cohort."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from protodoctor.cohorts.filters import FILTERS
+import polars as pl
+
+from protodoctor.cohorts.filters import Flow
 from protodoctor.core.files import read_json
-from protodoctor.report.blocks import Section, Table
+from protodoctor.features.cohort import StoredCohort
+from protodoctor.report.accounts import Extraction, Tally, tally_table
+from protodoctor.report.blocks import Section, Table, write_section
 from protodoctor.report.context import ReportContext
 from protodoctor.report.disclosure import SMALLEST_COUNT
 from protodoctor.report.pages import write_page
+from protodoctor.report.wording import PARTS, filter_name
 
-PARTS = {"train": "Training", "val": "Validation", "test": "Test"}
 COUNTED = ("stays", "patients", "positive")
-Tally = dict[str, dict[str, int]]
+PUBLISHED_COHORT = ("benchmark", 48)  # its protocol and its shortest stay
 
 
 def write_data_report(
     context: ReportContext,
     published: dict[str, int],
+    protocols: list[str],
     facts: Path,
     cleaned: list[Path],
     cohorts: list[Path],
+    study: list[Path],
     tables: list[Path],
     section: Path,
     page: Path,
     exact_page: Path,
 ) -> None:
-    """Write the report twice: to share, with small counts hidden, and with every count."""
-    context = context.with_release(facts)
-    counts = {path.parent.name: read_json(path) for path in cleaned}
-    inputs = (
-        published if context.source == "mimic3" else {},
-        read_json(facts)["deaths"],
-        next(iter(counts.values()))["rows"],  # one scan serves every protocol
-        {protocol: tallies["values"] for protocol, tallies in counts.items()},
-        {f"{path.parent.parent.name}, {path.parent.name}": read_json(path) for path in cohorts},
-    )
-    shared = data_section(context, *inputs)
-    shared.write(section)
-    shared.write_tables(tables, context)
-    write_page(page, "Data report", context, [shared])
-    exact = data_section(context.restricted, *inputs)
-    write_page(exact_page, "Data report, with every count", context.restricted, [exact])
+    """`cleaned` has each protocol's counts, and `study` describes the GAM study if it runs."""
+    context, source = context.with_release(facts), read_json(facts)
+    stored = [StoredCohort(path.parent) for path in cohorts]
+    counts = {name: read_json(path) for name, path in zip(protocols, cleaned, strict=True)}
+    extraction = Extraction(counts, stored, [_event_rows(cohort) for cohort in stored])
+    study_flows = [read_json(path)["flow"] for path in study]
 
-
-def data_section(
-    context: ReportContext,
-    published: dict[str, int],
-    deaths: dict[str, int],
-    scanned: Tally,
-    cleaned: dict[str, Tally],
-    cohorts: dict[str, Any],
-) -> Section:
-    blocks = [
-        _flow(cohorts, published, context),
-        _tally("Rows of each event table", "Table", scanned, context),
-        *(
-            _tally(f"Values by variable, {p}", "Variable", tally, context)
-            for p, tally in cleaned.items()
-        ),
-        *(_coverage(name, cohort["coverage"], context) for name, cohort in cohorts.items()),
-        _fingerprints(cohorts),
-    ]
-    if deaths:
-        stays = {case: {"stays": count} for case, count in deaths.items()}
-        blocks.insert(
-            1, _tally("Agreement of the death fields, in eligible stays", "Case", stays, context)
-        )
-    notes = [f"Release, by its tables: {context.release}."] if context.release else []
-    if context.credentialed:
-        notes += [] if context.release else ["The number of ICU stays matches no known release."]
-        notes += [f"Counts under {SMALLEST_COUNT} are hidden; restricted/data.html has them."]
-    return Section(title="Data", blocks=list(blocks), notes=notes)
-
-
-def part_sizes(cohort: dict[str, Any], context: ReportContext) -> dict[str, list[str]]:
-    """Return the stays, patients and deaths of each part of the split, as they may be shared."""
-    count = context.disclosure.count
-    return {part: [count(own[what]) for what in COUNTED] for part, own in cohort["parts"].items()}
-
-
-def _flow(cohorts: dict[str, Any], published: dict[str, int], context: ReportContext) -> Table:
-    rows, seen = [], set()
-    for name, cohort in cohorts.items():
-        protocol, shortest = name.split(",")[0], cohort["shortest_stay"]
-        if (protocol, shortest) in seen:  # a shorter window of the same stays
-            continue
-        seen.add((protocol, shortest))
-        is_benchmark = (protocol, shortest) == ("benchmark", 48)
-        left = [
-            [context.disclosure.count(counts[what]) for counts in cohort["flow"].values()]
-            for what in COUNTED
+    def build(context: ReportContext, figures: Sequence[Path]) -> Section:
+        blocks = [
+            _flow_table(stored, study_flows, published if context.shows_published else {}, context),
+            *_source_tables(source, context),
+            *extraction.tables(context),
+            _fingerprints(stored),
         ]
-        split = part_sizes(cohort, context).values()
-        steps = [*cohort["flow"], *cohort["parts"]]
-        for step, texts in zip(steps, [*zip(*left, strict=True), *split], strict=True):
-            row = [f"{protocol}, {shortest} h", (FILTERS | PARTS)[step], *texts]
-            same_split = step not in PARTS or cohort["split"]["method"] == "official"
-            expected = published.get(step) if is_benchmark and same_split else None
-            rows.append(row + [f"{expected:,}" if expected else ""] * bool(published))
-    columns = ["Cohort", "After the filter, or part", "Stays", "Patients", "Deaths"]
-    notes = ["Under benchmark, a window under 48 hours reads the first hours of the 48 h cohort."]
+        alerts = [alert for cohort in stored for alert in cohort.facts["alerts"]]
+        return Section(title="Data", blocks=blocks, notes=_notes(source, context), alerts=alerts)
+
+    content = write_section(build, context, section, tables)
+    write_page(page, "Data report", context, [content])
+    write_page(exact_page, "Data report, with every count", context.restricted, [content])
+
+
+def _event_rows(cohort: StoredCohort) -> dict[str, int]:
+    """Count the rows of a cohort's events.parquet, by variable."""
+    events = pl.scan_parquet(cohort.folder / "events.parquet", glob=False)
+    return dict(events.group_by("variable").len().collect().iter_rows())
+
+
+def _notes(source: dict[str, Any], context: ReportContext) -> list[str]:
+    notes = [f"Release, by its tables: {context.release}."] if context.release else []
+    notes += source["notes"]
+    for note in context.disclosure.notes:
+        notes.append(f"{note} The exact counts are in restricted/data.html.")
+    return notes
+
+
+def _flow_table(
+    cohorts: list[StoredCohort],
+    study: list[Flow],
+    published: dict[str, int],
+    context: ReportContext,
+) -> Table:
+    rows, notes = [], []
+    twins: dict[str, str] = {}  # by the counts of a flow, the first cohort that has them
+    for cohort in cohorts:
+        facts, name = cohort.facts, cohort.identity.cohort_name
+        first = twins.setdefault(str([facts[key] for key in ("protocol", "flow", "parts")]), name)
+        if first != name:
+            notes.append(f"The cohort {name} has the same stays as {first}.")
+            continue
+        is_published = (facts["protocol"], facts.get("shortest_stay")) == PUBLISHED_COHORT
+        expected = dict(published) if is_published else {}
+        if facts["split"]["method"] != "official":
+            expected = {step: count for step, count in expected.items() if step not in PARTS}
+        rows += _flow_rows(name, facts["flow"], facts["parts"], expected, context)
+    for flow in study:
+        rows += _flow_rows("GAM study", flow, {}, {}, context)
+    columns = ["Cohort", "After the filter, or part", "Stays", "Patients"]
+    columns += [context.task.words.events, "Stays dropped", "Published stays"]
     if published:
-        columns += ["Published stays"]
-        notes += ["Published counts are for the full MIMIC-III 1.4 (Harutyunyan et al. 2019)."]
+        notes.append("Published counts are for the full MIMIC-III 1.4 (Harutyunyan et al. 2019).")
+    else:
+        columns, rows = columns[:-1], [row[:-1] for row in rows]
     return Table(
-        name="cohort", title="Stays after each filter", columns=columns, rows=rows, notes=notes
+        name="cohort",
+        title="Stays after each filter",
+        topic="Stays after each filter",
+        columns=columns,
+        rows=rows,
+        notes=notes + context.disclosure.notes,
     )
 
 
-def _tally(title: str, heading: str, tally: Tally, context: ReportContext) -> Table:
-    reasons = list(dict.fromkeys(reason for counts in tally.values() for reason in counts))
-    rows = [
-        [name, *(context.disclosure.count(counts[r]) if r in counts else "" for r in reasons)]
-        for name, counts in tally.items()
-    ]
-    columns = [heading, *(reason.capitalize() for reason in reasons)]
-    return Table(name=title, title=title, columns=columns, rows=rows, folded=len(rows) > 10)
+def _flow_rows(
+    name: str, flow: Flow, parts: Flow, published: dict[str, int], context: ReportContext
+) -> list[list[str]]:
+    disclosure = context.disclosure
+    dropped = {
+        step: disclosure.count(flow[before]["stays"] - flow[step]["stays"])
+        for before, step in pairwise(flow)
+    }
+    rows = []
+    for step, counts in (flow | parts).items():
+        row = [name, PARTS[step] if step in parts else filter_name(step, context)]
+        row += [*(disclosure.count(counts[what]) for what in COUNTED), dropped.get(step, "")]
+        theirs = published.get(step)
+        rows.append([*row, disclosure.beside_published(counts["stays"], theirs) if theirs else ""])
+    return rows
 
 
-def _coverage(cohort: str, by_system: Tally, context: ReportContext) -> Table:
-    names = next(iter(by_system.values()))
-    tally = {name: {system: counts[name] for system, counts in by_system.items()} for name in names}
-    tally = {"All stays": tally.pop("stays")} | tally
-    title = f"Stays in which each variable is measured, by charting system: {cohort}"
-    return _tally(title, "Variable", tally, context)
+def _source_tables(source: dict[str, Any], context: ReportContext) -> list[Table]:
+    """Return the counts that a reader wrote into source.json."""
+    tables = []
+    if source["deaths"]:
+        cases = {case: {"stays": count} for case, count in source["deaths"].items()}
+        title = "Agreement of the death fields, in eligible stays"
+        tables.append(tally_table(title, "Case", cases, context))
+    if source.get("unmapped"):
+        tables.append(_unmapped(source["unmapped"], set(source["rare_names"]), context))
+    return tables
 
 
-def _fingerprints(cohorts: dict[str, Any]) -> Table:
-    stages = list(next(iter(cohorts.values()))["fingerprints"])
+def _unmapped(names: dict[str, int], rare: set[str], context: ReportContext) -> Table:
+    """A name that few patients have may be free text about one of them, so it is not shared."""
+    tally: Tally = {}
+    for name, rows in names.items():
+        if context.disclosure.rounds and name in rare:
+            name = f"(names that under {SMALLEST_COUNT} patients have)"
+        tally.setdefault(name, {"rows": 0})["rows"] += rows
+    table = tally_table("Names that no variable reads", "Name", tally, context, with_total=True)
+    table.topic = "Unmapped names"
+    table.notes = ["To use one, give it a line under variables in dataset.yaml."]
+    return table
+
+
+def _fingerprints(cohorts: list[StoredCohort]) -> Table:
+    stages = list(cohorts[0].facts["fingerprints"])
     return Table(
-        name="fingerprints",
         title="Fingerprints",
+        topic="Fingerprints",
         columns=["Cohort", *(stage.capitalize() for stage in stages)],
-        rows=[[name, *cohort["fingerprints"].values()] for name, cohort in cohorts.items()],
+        rows=[[own.identity.cohort_name, *own.facts["fingerprints"].values()] for own in cohorts],
         notes=[
             "Two colleagues with equal fingerprints have equal data, whatever the order and form "
             "of their raw files. The first column that differs is where their runs part."

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from protodoctor.core.schema import Schema, Static, Variable
 from protodoctor.report.blocks import Picture
@@ -17,6 +19,7 @@ from protodoctor.report.blocks import Picture
 PATIENT, PROTOTYPE, RAISES, LOWERS, GREY = "#0b2545", "#e69f00", "#c8401e", "#0072b2", "#6b7280"
 ORGANS = ("circulation", "breathing", "brain")
 SCREEN_PIXELS_PER_INCH = 105
+FOOTNOTE, FOOTNOTE_LETTERS_PER_INCH, FOOTNOTE_LINE_INCHES = "footnote", 16.5, 0.125
 STYLE = {
     "font.size": 8.5,
     "axes.titlesize": 8.5,
@@ -31,15 +34,20 @@ styled = mpl.rc_context(STYLE)  # type: ignore[arg-type]
 
 
 def new_figure(width: float, height: float, footnote: str) -> Figure:
+    """Leave room for one line of the footnote. `publish` adds room below for any more."""
     figure = Figure(figsize=(width, height))
-    figure.text(0.01, 0.08 / height, footnote, color=GREY, fontsize=7.5)
+    letters = int(width * FOOTNOTE_LETTERS_PER_INCH)
+    lines = "\n".join(textwrap.fill(line, letters) for line in footnote.splitlines())
+    figure.text(0.01, 0.18 / height, lines, va="top", color=GREY, fontsize=7.5, gid=FOOTNOTE)
     return figure
 
 
 @styled
 def draw_absence(reason: str, origin: str) -> Figure:
     figure = new_figure(9, 1.2, origin)
-    figure.text(0.5, 0.6, reason, ha="center", color=GREY, fontsize=10)
+    figure.text(
+        0.5, 0.6, textwrap.fill(reason, 110), ha="center", va="center", color=GREY, fontsize=10
+    )
     return figure
 
 
@@ -48,13 +56,15 @@ def publish(
     figure: Figure, title: str, paths: Iterable[Path] = (), notes: Iterable[str] = (), **more: Any
 ) -> Picture:
     """Write a figure to .png and .pdf files, and return it with `more` of a Picture's fields."""
+    breaks = sum(text.get_text().count("\n") for text in figure.texts if text.get_gid() == FOOTNOTE)
+    area = Bbox([[0, -breaks * FOOTNOTE_LINE_INCHES], figure.get_size_inches()])
     png = io.BytesIO()
-    figure.savefig(png, format="png")
+    figure.savefig(png, format="png", bbox_inches=area)
     for path in paths:
         if path.suffix.lower() == ".png":
             path.write_bytes(png.getvalue())
         else:
-            figure.savefig(path, metadata={"CreationDate": None})
+            figure.savefig(path, bbox_inches=area, metadata={"CreationDate": None})
     encoded = base64.b64encode(png.getvalue()).decode()
     width = round(figure.get_figwidth() * SCREEN_PIXELS_PER_INCH)
     return Picture(title=title, png=encoded, width=width, notes=list(notes), **more)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from protodoctor.core.files import read_config
 from protodoctor.report.blocks import Picture, Section, Table
@@ -15,6 +16,7 @@ KINDS = {"table": "Table", "picture": "Figure"}
 class Numbered:
     label: str  # such as "Table 2.1"
     block: Table | Picture
+    terms: dict[str, str]  # those that first appear here or just above, with their meanings
 
     @property
     def anchor(self) -> str:
@@ -26,30 +28,37 @@ class Chapter:
     number: int
     section: Section
     items: list[Numbered]
-    terms: dict[str, str]  # those that no earlier section uses, with their meanings
 
 
 def outline(sections: Sequence[Section]) -> list[Chapter]:
     """Return the sections that have anything to show."""
-    unexplained, chapters = read_config("terms"), []
-    shown = [section for section in sections if section.blocks or section.notes]
-    for number, section in enumerate(shown, start=1):
+    unexplained = read_config("terms")
+    chapters: list[Chapter] = []
+    read = [finding for section in sections for finding in section.findings]
+    for section in sections:
+        blocks = [block for block in section.blocks if isinstance(block, Picture) or block.on_page]
+        if not blocks and not section.notes:
+            continue
+        chapter = Chapter(len(chapters) + 1, section, [])
         seen: Counter[str] = Counter()
-        items = []
-        for block in section.blocks:
+        read += [section.title, *section.notes]
+        for block in blocks:
             seen[block.kind] += 1
-            items.append(Numbered(f"{KINDS[block.kind]} {number}.{seen[block.kind]}", block))
-        text = _text_of(section)
-        used = [name for name, term in unexplained.items() if re.search(term["pattern"], text)]
-        terms = {name: unexplained.pop(name)["means"] for name in used}
-        chapters.append(Chapter(number, section, items, terms))
+            label = f"{KINDS[block.kind]} {chapter.number}.{seen[block.kind]}"
+            terms = _take_terms(unexplained, "\n".join([*read, *_texts(block)]))
+            chapter.items.append(Numbered(label, block, terms))
+            read = []
+        chapters.append(chapter)
     return chapters
 
 
-def _text_of(section: Section) -> str:
-    texts = [section.title, *section.notes, *section.findings]
-    for block in section.blocks:
-        texts += [block.title, *block.notes]
-        if isinstance(block, Table):
-            texts += [*block.columns, *(cell for row in block.rows for cell in row)]
-    return "\n".join(texts)
+def _take_terms(unexplained: dict[str, dict[str, str]], text: str) -> dict[str, str]:
+    """Remove the terms that a text uses, and return them with their meanings."""
+    used = [name for name, term in unexplained.items() if re.search(term["pattern"], text)]
+    return {name: unexplained.pop(name)["means"] for name in used}
+
+
+def _texts(block: Table | Picture) -> list[str]:
+    if isinstance(block, Picture):
+        return [block.title, *block.notes]
+    return [block.title, *block.notes, *block.columns, *chain(*block.rows)]

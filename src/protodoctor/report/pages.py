@@ -63,6 +63,7 @@ def write_reports(
     private_sections: list[Path],
     shareable: Path,
     restricted: Path,
+    headline: Path,
 ) -> None:
     """Only the sections that a rule lists as open reach the shareable report."""
     context = context.with_release(facts)
@@ -70,3 +71,5 @@ def write_reports(
     private = [Section.read(path) for path in private_sections]
     write_page(shareable, context.question, context, shared)
     write_page(restricted, context.question, context.restricted, shared + private)
+    lines = [context.warning, *shared[0].findings[:2]]
+    headline.write_text("\n".join(line for line in lines if line) + "\n", encoding="utf-8")

@@ -9,7 +9,7 @@ WORK = RESTRICTED / "work"
 OUTDATED = RESTRICTED / "outdated"
 LAST_KEY = WORK / "last-run.txt"
 # What is reported of a whole run, beside shareable/. Cohorts and models name their own origin.
-REPORTED = ("*.html", "predictions.parquet", "figures/*", "work/metrics-*.parquet")
+REPORTED = ("*.html", "*.csv", "predictions.parquet", "figures/*", "work/metrics-*.parquet")
 
 
 def set_aside_outdated(key: str, planned: set[Path], remade: set[Path]) -> Path | None:

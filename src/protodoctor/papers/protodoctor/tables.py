@@ -1,37 +1,44 @@
 """Tables 4 to 6 of the ProtoDoctor paper, with the paired differences that it lacks."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 from scipy.special import stdtr
 
-from protodoctor.evaluation.bootstrap import REFERENCE
 from protodoctor.models.registry import Registry
-from protodoctor.report.blocks import Section, Table
+from protodoctor.report.blocks import Section, Table, write_section
 from protodoctor.report.context import ReportContext
+from protodoctor.report.disclosure import WITHHELD_SCORES
+from protodoctor.report.wording import DIFFERENCE, format_row
 
+REFERENCE = "protodoctor"
 # By model: whether it has prognostication, and the course-by-cohort interaction.
 ABLATIONS = {"protodoctor-dp": ["", ""], "protodoctor-d": ["✓", ""], REFERENCE: ["✓", "✓"]}
-PAPER_TABLES = {48: 4, 24: 5}
+WINDOWS = {4: 48, 5: 24, 6: 48}  # by table
+ABLATION_TABLE = 6
 # The paper's AUPRC is the benchmark's trapezoid area.
 METRICS = {"auroc": "AUROC", "auprc_trapezoid": "AUPRC"}
-DIFFERENCE = "{value:+.3f} ({low:+.3f}, {high:+.3f})"
+FEWEST_SEEDS = 3  # for stars
 NOTES = [
     "Mean ± sd over seeds, on the test stays. AUPRC is the trapezoid area, as in the paper; "
     "metrics.csv also has average precision. Prototype networks are scored after projection, as "
     "they are explained.",
-    "Stars: Welch's two-sided t-test over seeds against ProtoDoctor; * p < 0.10, ** p < 0.05, "
-    "*** p < 0.01. Difference: the model less ProtoDoctor on the same stays, with a 95% bootstrap "
-    "interval over test patients. The sd shows the luck of training, the interval "
-    "that of the test set.",
+    "Difference: the model less ProtoDoctor on the same stays, with a 95% bootstrap interval over "
+    "test patients. The sd shows the luck of training, the interval that of the test set.",
 ]
+STARS = (
+    "Stars: Welch's two-sided t-test over seeds against ProtoDoctor; * p < 0.10, ** p < 0.05, "
+    f"*** p < 0.01. They need {FEWEST_SEEDS} seeds."
+)
+PUBLISHED = "The published figures are for the full MIMIC-III with the official split."
 
 
 def stars(ours: pl.Series, reference: pl.Series) -> str:
-    """Return the paper's stars for Welch's test, or none where there is no spread to test."""
-    if min(len(ours), len(reference)) < 2:
+    """Return the paper's stars for Welch's test, or none where there is too little to test."""
+    if min(len(ours), len(reference)) < FEWEST_SEEDS:
         return ""
     a, b = (series.to_numpy() for series in (ours, reference))
     va, vb = a.var(ddof=1) / len(a), b.var(ddof=1) / len(b)
@@ -50,63 +57,67 @@ def spread(values: pl.Series) -> str:
 
 
 @dataclass(frozen=True)
-class Results:
+class PaperTables:
     metrics: pl.DataFrame
     intervals: pl.DataFrame
-    published: pl.DataFrame | None
-    labels: dict[str, str]
+    published: pl.DataFrame
+    models: Registry
+    context: ReportContext
 
-    def table(self, name: str, title: str, hours: int, ablation: bool = False) -> Table:
-        runs = self.metrics.filter(hours=hours)
-        order = (
-            list(ABLATIONS)
-            if ablation
-            else [m for m in self.labels if m == REFERENCE or m not in ABLATIONS]
+    def table(self, number: int) -> Table:
+        is_ablation, hours = number == ABLATION_TABLE, WINDOWS[number]
+        runs, rows, notes = self.metrics.filter(hours=hours), [], []
+        for (protocol,), own in runs.group_by("protocol", maintain_order=True):
+            if not self.context.disclosure.allows_scores(*own["positive", "stays"].row(0)):
+                notes = [WITHHELD_SCORES]
+                continue
+            for model in (model for model in self._order(is_ablation) if model in own["model"]):
+                parts = ABLATIONS[model] if is_ablation else []
+                cells = self._cells(own, model, number)
+                rows.append([self.models[model].label, str(protocol), *parts, *cells])
+        if rows:
+            notes += [*NOTES, STARS]
+            notes += [PUBLISHED] if self.context.shows_published else []
+        compared = set(runs["model"]) & set(self._order(is_ablation))
+        subject = "Ablations" if is_ablation else self.context.task.words.title
+        return Table(
+            name=f"protodoctor-{number}",
+            title=f"{subject} from the first {hours} hours",
+            topic="Ablations" if is_ablation else f"At {hours} hours",
+            in_paper=f"Table {number} of the ProtoDoctor paper",
+            columns=self._columns(is_ablation),
+            rows=rows,
+            notes=notes or ["Empty: the settings hours and models leave these runs out."],
+            on_page=REFERENCE in compared and (len(compared) > 1 or not is_ablation),
         )
-        rows = [
-            [self.labels[model], protocol]
-            + (ABLATIONS[model] if ablation else [])
-            + self._cells(own, model, number=6 if ablation else PAPER_TABLES.get(hours, 0))
-            for (protocol,), own in runs.group_by("protocol", maintain_order=True)
-            for model in order
-            if model in own["model"]
-        ]
-        columns = ["Model", "Protocol"] + ["Prognostication", "Interaction"] * ablation + ["Runs"]
-        for pattern in [
-            "{}",
-            *["Published {}"] * (self.published is not None),
-            "{} difference",
-            "{} unprojected",
-        ]:
-            columns += [pattern.format(metric) for metric in METRICS.values()]
-        notes = NOTES if rows else ["Empty: the settings hours and models leave these runs out."]
-        if rows and self.published is not None:
-            notes = [
-                *notes,
-                "The published figures are for the full MIMIC-III with the official split.",
-            ]
-        return Table(name=name, title=title, columns=columns, rows=rows, notes=notes)
+
+    def _order(self, is_ablation: bool) -> list[str]:
+        if is_ablation:
+            return list(ABLATIONS)
+        return [name for name, entry in self.models.items() if entry.role != "ablation"]
+
+    def _columns(self, is_ablation: bool) -> list[str]:
+        parts = ["Prognostication", "Interaction"] if is_ablation else []
+        published = ["Published {}"] if self.context.shows_published else []
+        patterns = ["{}", *published, "{} difference", "{} unprojected"]
+        scores = [pattern.format(metric) for pattern in patterns for metric in METRICS.values()]
+        return ["Model", "Protocol", *parts, "Runs", *scores]
 
     def _cells(self, runs: pl.DataFrame, model: str, number: int) -> list[str]:
         own, reference = runs.filter(model=model), runs.filter(model=REFERENCE)
-        protocol, hours = own["protocol"][0], own["hours"][0]
+        protocol, hours = own["protocol", "hours"].row(0)
         cells = [str(own.height), *(spread(own[m]) + stars(own[m], reference[m]) for m in METRICS)]
-        if self.published is not None:
+        if self.context.shows_published:
             printed = self.published.filter(
                 pl.lit(protocol == "benchmark"), table=number, model=model
             )
             cells += [
-                format_row(printed.filter(metric=m), "{mean:.4f} ± {sd:.4f}")
-                for m in ("auroc", "auprc")
+                format_row(printed.filter(metric=metric), "{mean:.4f} ± {sd:.4f}")
+                for metric in ("auroc", "auprc")
             ]
         gaps = self.intervals.filter(protocol=protocol, hours=hours, model=model, against=REFERENCE)
-        cells += [format_row(gaps.filter(metric=m), DIFFERENCE) for m in METRICS]
+        cells += [format_row(gaps.filter(metric=metric), DIFFERENCE) for metric in METRICS]
         return cells + [spread(own[f"{metric}_unprojected"]) for metric in METRICS]
-
-
-def format_row(rows: pl.DataFrame, pattern: str) -> str:
-    """Format the one row that there is, if there is one."""
-    return "".join(pattern.format(**row) for row in rows.iter_rows(named=True))
 
 
 def write_scores(
@@ -119,29 +130,11 @@ def write_scores(
     tables: list[Path],
     section: Path,
 ) -> None:
-    results = Results(
-        pl.read_parquet(metrics, glob=False),
-        pl.read_parquet(intervals, glob=False),
-        pl.read_csv(published.encode()) if context.source == "mimic3" else None,
-        {name: entry.label for name, entry in models.items() if entry.role != "audit"},
-    )
-    blocks = [
-        results.table(
-            f"protodoctor-{n}",
-            f"Table {n}. In-hospital mortality from the first {hours} hours",
-            hours,
-        )
-        for hours, n in PAPER_TABLES.items()
-    ]
-    blocks.append(
-        results.table("protodoctor-6", "Table 6. Ablations at 48 hours", 48, ablation=True)
-    )
-    blocks += [
-        results.table(
-            f"protodoctor-{hours}h", f"In-hospital mortality from the first {hours} hours", hours
-        )
-        for hours in sorted(set(results.metrics["hours"]) - set(PAPER_TABLES))
-    ]
-    scores = Section(title="Accuracy", blocks=list(blocks))
-    scores.write(section)
-    scores.write_tables(tables, context.with_release(facts))
+    scores, gaps = (pl.read_parquet(path, glob=False) for path in (metrics, intervals))
+
+    def build(context: ReportContext, figures: Sequence[Path]) -> Section:
+        paper = PaperTables(scores, gaps, pl.read_csv(published.encode()), models, context)
+        blocks = [paper.table(number) for number in WINDOWS]
+        return Section(title="The ProtoDoctor paper's tables", blocks=blocks)
+
+    write_section(build, context.with_release(facts), section, tables)

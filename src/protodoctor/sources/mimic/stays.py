@@ -64,6 +64,8 @@ def read_stays(
     for frame, path in zip(frames.values(), stays, strict=True):
         write_stays(_code_statics(frame, statics), source, statics, path)
     eligible, release = eligible_stays(every_stay), source.releases.get(every_stay.height)
+    if release is None and source.releases:
+        notes.append("The number of ICU stays matches no known release.")
     log.info(f"{release or source.title}: {eligible.height:,} of {every_stay.height:,} eligible")
     write_json(
         facts, {"release": release, "deaths": _compare_death_fields(eligible), "notes": notes}
