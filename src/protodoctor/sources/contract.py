@@ -23,10 +23,11 @@ from protodoctor.core.errors import InputError
 from protodoctor.core.files import resolve, write_json
 from protodoctor.core.schema import Schema, Static
 from protodoctor.sources.catalog import Protocol, Source, make_protocol
-from protodoctor.sources.cleaning import EVENT_COLUMNS, clean, drop_rows, inside, move_to_admission
+from protodoctor.sources.cleaning import EVENT_COLUMNS
 from protodoctor.sources.files.checks import check_disk
 from protodoctor.sources.files.locate import find_files
-from protodoctor.sources.ids import id_text, opaque_ids
+from protodoctor.sources.ids import opaque_ids
+from protodoctor.sources.placing import place_and_clean
 
 CONTEXT_COLUMNS = ["care_unit", "charting_system", "site", "official"]
 UNUSABLE = ("no number or known category", "outside the limits")
@@ -72,6 +73,17 @@ class Records:
     rare_names: list[str] = field(default_factory=list)  # those that may be one patient's text
 
 
+@dataclass(frozen=True)
+class Cleaned:
+    """The content of a source's files."""
+
+    stays: pl.DataFrame
+    events: pl.DataFrame
+    protocol: Protocol
+    rows: Tallies
+    values: Tallies
+
+
 def read_source(
     source: Source,
     data: Path,
@@ -90,21 +102,26 @@ def read_source(
     request = Request(source, data, hours, split, dataset, add_variables or [], protocol)
     records: Records = resolve(f"{source.reader}:read")(request)
     check_disk(stays.parent, records.stays.height)
-    protocol = make_protocol("corrected", records.schema.variables, records.schema.statics)
-    protocol.alerts = records.alerts
-    written = write_stays(records.stays, source, records.schema.statics, stays)
-    placed, tally = _place_in_stays(records.events, written, protocol, hours)
-    cleaned, values = clean(placed, protocol.description)
-    rows = records.rows | {"events of all files": tally}
-    write_events(cleaned, protocol, rows, values, events, description, counts)
+    found = clean_records(records, source, hours)
+    found.stays.write_parquet(stays)
+    write_events(
+        found.events, found.protocol, found.rows, found.values, events, description, counts
+    )
     reported = ("release", "notes", "unmapped", "rare_names")
     write_json(facts, {name: getattr(records, name) for name in reported} | {"deaths": {}})
 
 
-def write_stays(
-    stays: pl.DataFrame, source: Source, statics: list[Static], path: Path
-) -> pl.DataFrame:
-    """Check a source's stays, give them their final form, and write and return them."""
+def clean_records(records: Records, source: Source, hours: int | None) -> Cleaned:
+    """Check and clean what a reader found, keeping the first `hours` of each stay or all of it."""
+    protocol = make_protocol("corrected", records.schema.variables, records.schema.statics)
+    stays = checked_stays(records.stays, source, records.schema.statics)
+    events, tally, values = place_and_clean(records.events, stays["stay_id"], protocol, hours)
+    protocol.alerts = records.alerts + _mostly_dropped(values)
+    return Cleaned(stays, events, protocol, records.rows | {"events of all files": tally}, values)
+
+
+def checked_stays(stays: pl.DataFrame, source: Source, statics: list[Static]) -> pl.DataFrame:
+    """Check a source's stays, and give them their final form."""
     charted = [static for static in statics if static.first_of is None]
     promised = ["stay_id", "subject_id", *source.facts, *(static.name for static in charted)]
     if lacking := [name for name in promised if name not in stays]:
@@ -127,9 +144,7 @@ def write_stays(
     for fault, applies in faults.items():
         if applies.any():
             raise InputError(f"{applies.sum():,} stays of {source.title} {fault}. Mend their rows.")
-    stays = stays.sort("stay_id")
-    stays.write_parquet(path)
-    return stays
+    return stays.sort("stay_id")
 
 
 def write_events(
@@ -149,7 +164,7 @@ def write_events(
         if 2 * tally["read"] != sum(tally.values()):
             raise ValueError(f"the rows of {name} that were kept and dropped do not add up")
     cleaned.select(*EVENT_COLUMNS, "^known$").write_parquet(events)
-    alerts = protocol.alerts + _mostly_dropped(values)
+    alerts = protocol.alerts or _mostly_dropped(values)
     write_json(description, protocol.model_dump() | {"alerts": alerts})
     write_json(counts, {"rows": rows, "values": values})
 
@@ -181,23 +196,3 @@ def _plausible(static: Static) -> pl.Expr:
     if static.limits:
         value = pl.when(value.is_between(*static.limits)).then(value)
     return value.clip(upper_bound=static.cap) if static.cap else value
-
-
-def _place_in_stays(
-    events: pl.DataFrame, stays: pl.DataFrame, protocol: Protocol, hours: int | None
-) -> tuple[pl.DataFrame, dict[str, int]]:
-    """Keep the events that lie in the wanted part of a listed stay, and count the others."""
-    ids = events["stay_id"]
-    if ids.dtype != pl.Int64 or stays["stay_id"].dtype != pl.Int64:
-        ids = id_text(ids).replace_strict(id_text(stays["stay_id"]), stays["stay_id"], default=None)
-    events = events.with_columns(
-        ids,
-        pl.col("variable").cast(pl.String).cast(pl.Enum(protocol.description.names)),
-        pl.col("hours", "value").cast(pl.Float64).fill_nan(None),
-    )
-    reasons = {
-        "stay not listed": ~pl.col("stay_id").is_in(stays["stay_id"].implode()).fill_null(False),
-        "no time": pl.col("hours").is_null(),
-        "outside the window": ~inside(hours or float("inf")),
-    }
-    return drop_rows(move_to_admission(events, protocol), reasons)

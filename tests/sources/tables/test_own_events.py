@@ -8,8 +8,8 @@ import pytest
 from exports import DATASET, EVENTS, STAYS, read_export, read_folder, values_of, write_export
 
 from protodoctor.core.errors import InputError
+from protodoctor.sources.tables import census, records
 from protodoctor.sources.tables import events as event_reading
-from protodoctor.sources.tables import measurements, records
 from protodoctor.sources.tables.frames import records_from_frames
 
 PULSES = [("ENC-1", 1, 80), ("ENC-2", 1.5, 110)]
@@ -237,7 +237,7 @@ def test_ids_of_another_kind_are_refused(tmp_path):
 
 
 def test_input_past_a_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(measurements, "MOST_NAMES", 1)
+    monkeypatch.setattr(census, "MOST_NAMES", 1)
     with pytest.raises(InputError, match="Check that it holds names"):
         read_export(tmp_path, dataset=DATASET.replace("Name, value: Result", "Result, value: Name"))
     monkeypatch.setattr(records, "MOST_STAYS", 1)

@@ -61,6 +61,18 @@ def stream_loose(
     given here. The others keep their own names, or are left out with `only`. Text has no spaces
     around it, and an empty cell is null. Only Parquet gives columns that are not text.
     """
+    return map(tidy, stream_untidy(path, columns, only))
+
+
+def tidy(piece: pl.DataFrame) -> pl.DataFrame:
+    """Take the spaces off text, make an empty cell null, and drop the empty rows."""
+    text = pl.col(pl.String).str.strip_chars()
+    piece = piece.with_columns(pl.when(text != "").then(text))
+    return piece.filter(pl.any_horizontal(pl.all().is_not_null()))
+
+
+def stream_untidy(path: Path, columns: Sequence[str], only: bool) -> Iterator[pl.DataFrame]:
+    """Yield what `stream_loose` does before `tidy`, which would double a big table's time."""
     if is_parquet(path):
         pieces = _parquet_pieces(path, columns, only)
     elif path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
@@ -68,10 +80,7 @@ def stream_loose(
     else:
         pieces = _csv_pieces(path, columns, only)
     with naming_damage(path):
-        for piece in pieces:
-            text = pl.col(pl.String).str.strip_chars()
-            piece = piece.with_columns(pl.when(text != "").then(text))
-            yield piece.filter(pl.any_horizontal(pl.all().is_not_null()))
+        yield from pieces
 
 
 def _parquet_pieces(path: Path, columns: Sequence[str], only: bool) -> Iterator[pl.DataFrame]:
@@ -127,7 +136,7 @@ def _csv_pieces(path: Path, columns: Sequence[str], only: bool) -> Iterator[pl.D
     if position == len(top) - 1:  # there is nothing but the header
         return
     options = pyarrow.csv.ReadOptions(
-        block_size=4 * LONGEST_LINE,
+        block_size=LONGEST_LINE,
         skip_rows=lines_above_rows,
         column_names=[str(k) for k in range(len(header))],
         encoding="utf8" if text.encoding in ("ascii", "utf_8") else text.encoding,

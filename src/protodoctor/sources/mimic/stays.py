@@ -11,7 +11,7 @@ from protodoctor.core.files import write_json
 from protodoctor.core.progress import log
 from protodoctor.core.schema import Static
 from protodoctor.sources.catalog import Source
-from protodoctor.sources.contract import eligible_stays, write_stays
+from protodoctor.sources.contract import checked_stays, eligible_stays
 from protodoctor.sources.files.checks import check_tables
 
 LINKED_SQL = Path(__file__).with_name("linked.sql")
@@ -62,7 +62,7 @@ def read_stays(
             "Check that the tables are whole and from one release."
         )
     for frame, path in zip(frames.values(), stays, strict=True):
-        write_stays(_code_statics(frame, statics), source, statics, path)
+        checked_stays(code_statics(frame, statics), source, statics).write_parquet(path)
     eligible, release = eligible_stays(every_stay), source.releases.get(every_stay.height)
     if release is None and source.releases:
         notes.append("The number of ICU stays matches no known release.")
@@ -72,7 +72,8 @@ def read_stays(
     )
 
 
-def _code_statics(stays: pl.DataFrame, statics: list[Static]) -> pl.DataFrame:
+def code_statics(stays: pl.DataFrame, statics: list[Static]) -> pl.DataFrame:
+    """Give MIMIC's words for sex and ethnicity their codes, and cap the age."""
     by_name = {static.name: static for static in statics}
     ethnicity = pl.col("ethnicity").str.to_uppercase().str.replace(r"( - |/| OR ).*", "")
     return stays.with_columns(

@@ -30,8 +30,7 @@ def clean_events(
     eligible = eligible_stays(pl.read_parquet(stays, glob=False))
     every_row = pl.scan_parquet(rows, glob=False)
     own = every_row.filter(pl.col("stay_id").is_in(eligible["stay_id"].implode()))
-    frame = move_to_admission(_read_rows(own, protocol), protocol)
-    frame = _settle_laboratory(frame.filter(inside(float("inf"))), own, protocol)
+    frame = read_values(own, protocol)
     cleaned, tally = clean(frame, protocol.description)
     total = every_row.select(pl.len()).collect().item()
     tally["(rows of other items or stays, or from before admission)"] = {
@@ -39,6 +38,12 @@ def clean_events(
     }
     tables = {name: counted for path in scanned for name, counted in read_json(path).items()}
     write_events(cleaned, protocol, tables, tally, events, description, counts)
+
+
+def read_values(rows: pl.LazyFrame, protocol: Protocol) -> pl.DataFrame:
+    """Return events from admission on, not yet cleaned, of rows as `scan_events` writes them."""
+    frame = move_to_admission(_read_rows(rows, protocol), protocol)
+    return _settle_laboratory(frame.filter(inside(float("inf"))), rows, protocol)
 
 
 def _read_rows(rows: pl.LazyFrame, protocol: Protocol) -> pl.DataFrame:

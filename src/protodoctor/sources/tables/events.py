@@ -1,8 +1,7 @@
 """Read long and wide event tables piece by piece, and place each row in its stay."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
@@ -11,22 +10,17 @@ from protodoctor.core.progress import Ticker
 from protodoctor.core.schema import TOLERANCE
 from protodoctor.sources.cleaning import HOURS_BEFORE_ADMISSION, drop_rows
 from protodoctor.sources.files.cells import is_blank
+from protodoctor.sources.files.loose import tidy
 from protodoctor.sources.ids import id_text
 from protodoctor.sources.tables.description import EventTable, Time
 from protodoctor.sources.tables.measurements import Measurements
+from protodoctor.sources.tables.pieces import Table, joined, read_ahead
 from protodoctor.sources.tables.stays import Stays
 from protodoctor.sources.tables.times import Calendar, Moments, check_readable, count_unread
 from protodoctor.sources.tables.values import NumberReader
 
-CELLS_AT_A_TIME = 4_000_000
-
-
-@dataclass(frozen=True)
-class Table:
-    """A file or a frame. `pieces` may be called twice, and yields at least one frame."""
-
-    name: str
-    pieces: Callable[[], Iterable[pl.DataFrame]]
+# A table with fewer mapped cells than this is judged as a whole, as to its decimal mark.
+CELLS_AT_A_TIME = 1_000_000
 
 
 class EventReader:
@@ -49,42 +43,39 @@ class EventReader:
         self._numbers = NumberReader(table.name)
         self._unread_times = self._readable_times = 0
         self._ids = id_text(stays.table["stay_id" if described.stay_id else "subject_id"])
+        self._known_ids = self._ids.to_frame("id").with_row_index().unique("id", keep="first")
 
     def read(self) -> None:
         table, described = self.table, self.described
         times = (piece[described.time.column] for piece in table.pieces())
         self._day_first = self.calendar.order_of(times, table.name)
-        pieces = self._counted(table.pieces())
+        pieces = self._counted(read_ahead(joined(table.pieces(), CELLS_AT_A_TIME)))
         if described.variable:
-            for rows in _joined(map(self._mapped_rows, pieces)):
-                self._read_long(rows)
+            for rows in joined(map(self._mapped_rows, pieces), CELLS_AT_A_TIME):
+                self._read_long(rows.rechunk())
         else:
-            for rows in _joined(pieces):
-                self._read_wide(rows)
+            for rows in pieces:
+                self._read_wide(rows.rechunk())
         self.rows["kept"] += 0
         self._review()
 
     def _counted(self, pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         tick = Ticker()
         for piece in pieces:
+            if piece[self.described.owner].has_nulls():
+                piece = tidy(piece)
             self.rows["read"] += piece.height
             tick(f"{self.table.name}: {self.rows['read']:,} rows read")
             yield piece
 
     def _mapped_rows(self, piece: pl.DataFrame) -> pl.DataFrame:
-        names = piece[str(self.described.variable)].cast(pl.String).alias("name")
-        counts = dict(names.drop_nulls().value_counts().iter_rows())
-        place = f"column {self.described.variable} of {self.table.name}"
-        mapped, rare = self.measurements.sort_names(counts, place)
-        if rare:
-            is_rare = names.is_in(rare)
-            patients = self._patients(piece[self.described.owner].filter(is_rare))
-            self.measurements.note_patients(pl.DataFrame([names.filter(is_rare), patients]))
-        rows = (
-            piece
-            if sum(map(counts.__getitem__, mapped)) == piece.height
-            else piece.filter(names.is_in(mapped))
+        column, owners = str(self.described.variable), piece[self.described.owner]
+        is_mapped = self.measurements.census.mapped(
+            piece[column],
+            lambda rows: self._patients(self._positions(owners.gather(rows))),
+            f"column {column} of {self.table.name}",
         )
+        rows = piece.filter(is_mapped)
         self.rows["name not mapped"] += piece.height - rows.height
         return rows
 
@@ -103,28 +94,28 @@ class EventReader:
     def _read_wide(self, rows: pl.DataFrame) -> None:
         placed = self._inside_window(self._placed(rows).with_row_index())
         self.rows["kept"] += placed.height
-        columns = [
-            column[placed["index"]] for column in rows if column.name not in self.described.columns
-        ]
-        filled = {column.name: ~is_blank(column) for column in columns}
-        counts = {name: int(is_filled.sum()) for name, is_filled in filled.items()}
-        mapped, rare = self.measurements.sort_names(counts, f"header of {self.table.name}")
-        self.cells["read"] += placed.height * len(columns)
-        self.cells["empty value"] += placed.height * len(columns) - sum(counts.values())
-        self.cells["name not mapped"] += sum(n for name, n in counts.items() if name not in mapped)
-        self.cells["kept"] += sum(counts[name] for name in mapped)
-        for name in rare:
-            patients = self.stays.table["subject_id"].gather(placed["stay"].filter(filled[name]))
-            self.measurements.note_patients(
-                pl.DataFrame({"name": name, "patient": patients.cast(str)})
-            )
         # Columns of one type are read together, since one may show the decimal mark of another.
-        by_type: dict[pl.DataType, list[pl.DataFrame]] = {}
-        for column in (column for column in columns if column.name in mapped):
-            cells = placed.drop("index").with_columns(name=pl.lit(column.name), cell=column)
-            by_type.setdefault(column.dtype, []).append(cells.filter(filled[column.name]))
+        by_type: dict[pl.DataType, list[pl.DataFrame]] = defaultdict(list)
+        for column in rows:
+            if column.name not in self.described.columns:
+                cells = placed.with_columns(name=pl.lit(column.name), cell=column[placed["index"]])
+                by_type[column.dtype].append(self._mapped_cells(cells))
         for frames in by_type.values():
             self.measurements.add(pl.concat(frames), self._numbers)
+
+    def _mapped_cells(self, cells: pl.DataFrame) -> pl.DataFrame:
+        filled = cells.filter(~is_blank(cells["cell"]))
+        is_mapped = self.measurements.census.mapped(
+            filled["name"],
+            lambda rows: self._patients(filled["stay"].gather(rows)),
+            f"header of {self.table.name}",
+        )
+        kept = filled.filter(is_mapped)
+        self.cells["read"] += cells.height
+        self.cells["empty value"] += cells.height - filled.height
+        self.cells["name not mapped"] += filled.height - kept.height
+        self.cells["kept"] += kept.height
+        return kept
 
     def _placed(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Return each row's stay, as a position in the stays, and its hours since admission."""
@@ -154,14 +145,13 @@ class EventReader:
         """Return where each id first stands among the stays' ids, or null."""
         runs = ids.rle().struct.unnest()  # most exports keep the rows of one stay together
         spellings = runs["value"].alias(ids.name).unique()
-        known = self._ids.to_frame("id").with_row_index().unique("id", keep="first")
+        known = self._known_ids
         found = id_text(spellings).replace_strict(known["id"], known["index"], default=None)
         positions = runs["value"].replace_strict(spellings, found, return_dtype=pl.UInt32)
         return positions.gather(ids.rle_id())
 
-    def _patients(self, owners: pl.Series) -> pl.Series:
-        patients = self.stays.table["subject_id"].gather(self._positions(owners))
-        return patients.cast(pl.String).alias("patient")
+    def _patients(self, positions: pl.Series) -> pl.Series:
+        return self.stays.table["subject_id"].gather(positions)
 
     def _stays_at(self, patients: pl.Series, time: Moments) -> pl.Series:
         """Return each patient's stay that began last before a time, or else their first."""
@@ -219,17 +209,3 @@ def _when_known(time: Moments, admitted: Moments | None) -> pl.Series:
     """A value that has only a date counts from the end of that day."""
     hours = time.hours_since(admitted)
     return hours + 24 if time.whole_days else hours
-
-
-def _joined(pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Join small pieces, so that a table of usual size is judged as a whole."""
-    held, cells = [], 0
-    for piece in pieces:
-        if piece.height:
-            held.append(piece)
-            cells += piece.height * piece.width
-        if cells >= CELLS_AT_A_TIME:
-            yield pl.concat(held, how="diagonal_relaxed", rechunk=True)
-            held, cells = [], 0
-    if held:
-        yield pl.concat(held, how="diagonal_relaxed", rechunk=True)

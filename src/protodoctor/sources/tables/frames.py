@@ -9,7 +9,7 @@ from protodoctor.core.errors import InputError
 from protodoctor.sources.catalog import Source, load_source
 from protodoctor.sources.contract import Records
 from protodoctor.sources.tables.description import Dataset, validated
-from protodoctor.sources.tables.events import Table
+from protodoctor.sources.tables.pieces import Table
 from protodoctor.sources.tables.records import described_source, read_records
 
 ROWS_AT_A_TIME = 500_000

@@ -1,7 +1,6 @@
 """Gather the mapped values of all event tables, judge their units, and make the schema."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
 from dataclasses import dataclass
 
 import polars as pl
@@ -9,12 +8,14 @@ import polars as pl
 from protodoctor.core.concepts import load_concepts
 from protodoctor.core.errors import InputError
 from protodoctor.core.schema import Variable
+from protodoctor.sources.files.cells import BLANKS
+from protodoctor.sources.tables.census import Census
 from protodoctor.sources.tables.names import Meaning, Vocabulary
 from protodoctor.sources.tables.units import find_misfit
 from protodoctor.sources.tables.values import Channel, NumberReader
 
-MOST_NAMES = 100_000
-ENOUGH_PATIENTS = 10  # a name that so many share is not one patient's text
+MOST_CHANNELS = 10_000
+NO_UNIT = [*BLANKS, "-", "none", "unk", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -33,43 +34,17 @@ class Measurements:
         self._channels: list[Channel] = []
         self._positions: dict[tuple[str, str | None], list[int]] = {}
         self._rows: dict[int, list[pl.DataFrame]] = defaultdict(list)
-        self._unmapped_rows: Counter[str] = Counter()
-        self._unmapped_patients: dict[str, set[object]] = defaultdict(set)
+        self.census = Census(lambda name: bool(self.meanings(name)))
 
     def meanings(self, name: str) -> list[Meaning]:
         if name not in self._meanings:
-            self._meanings[name] = self.vocabulary.meanings(name)
+            self._meanings[name] = self.vocabulary.meanings(name.strip())
         return self._meanings[name]
-
-    def sort_names(self, counts: dict[str, int], place: str) -> tuple[list[str], list[str]]:
-        """Count the rows of unmapped names. Return the mapped ones, and those seen too seldom."""
-        if len(self._meanings) + len(counts.keys() - self._meanings.keys()) > MOST_NAMES:
-            raise InputError(
-                f"The {place} brings the names of variables to over {MOST_NAMES:,}. Check that "
-                "it holds names, and no values or free text."
-            )
-        mapped = [name for name in counts if self.meanings(name)]
-        others = {name: rows for name, rows in counts.items() if not self._meanings[name]}
-        self._unmapped_rows.update(others)
-        return mapped, self.rare(others)
-
-    def note_patients(self, rows: pl.DataFrame) -> None:
-        """Remember who has the unmapped names: `rows` have `name` and `patient`."""
-        some = pl.col("patient").drop_nulls().unique().head(ENOUGH_PATIENTS)
-        for name, patients in rows.group_by("name").agg(some).iter_rows():
-            self._unmapped_patients[name].update(patients)
-
-    @property
-    def unmapped(self) -> dict[str, int]:
-        """The rows of each name that nothing maps, the commonest first."""
-        return dict(sorted(self._unmapped_rows.items(), key=lambda item: (-item[1], item[0])))
-
-    def rare(self, names: Iterable[str]) -> list[str]:
-        """Return the unmapped names that so few patients have that they may be their text."""
-        return [name for name in names if len(self._unmapped_patients[name]) < ENOUGH_PATIENTS]
 
     def add(self, rows: pl.DataFrame, numbers: NumberReader) -> None:
         """Take rows of mapped names: `stay`, `hours`, `name`, `cell`, maybe `unit` and `known`."""
+        if rows.is_empty():
+            return
         keys = [key for key in ("name", "unit") if key in rows]
         found = rows.select(keys).unique()
         channels = [self._channels_of(*key) for key in found.iter_rows()]
@@ -87,10 +62,16 @@ class Measurements:
     def _channels_of(self, name: str, unit: str | None = None) -> list[int]:
         if (name, unit) not in self._positions:
             start = len(self._channels)
-            self._channels += [Channel(name, meaning, unit) for meaning in self.meanings(name)]
+            stated = unit.strip() if unit and unit.strip().lower() not in NO_UNIT else None
+            self._channels += [
+                Channel(name.strip(), meaning, stated) for meaning in self.meanings(name)
+            ]
             self._positions[name, unit] = list(range(start, len(self._channels)))
-            if len(self._positions) > MOST_NAMES:
-                raise InputError(f"The events have over {MOST_NAMES:,} units. Check that column.")
+            if len(self._channels) > MOST_CHANNELS:
+                raise InputError(
+                    f"The events have over {MOST_CHANNELS:,} pairs of a mapped name and a unit. "
+                    "Check the column that dataset.yaml names as unit."
+                )
         return self._positions[name, unit]
 
     def _store(self, rows: pl.DataFrame, numbers: NumberReader) -> None:

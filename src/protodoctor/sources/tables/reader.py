@@ -12,9 +12,9 @@ from protodoctor.core.user_yaml import read_user_yaml
 from protodoctor.sources.catalog import Source
 from protodoctor.sources.contract import Records, Request
 from protodoctor.sources.files.checks import collecting
-from protodoctor.sources.files.loose import stream_loose
+from protodoctor.sources.files.loose import stream_untidy
 from protodoctor.sources.tables.description import Dataset, validated
-from protodoctor.sources.tables.events import Table
+from protodoctor.sources.tables.pieces import Table
 from protodoctor.sources.tables.records import described_source, read_records
 
 NAMES = ("dataset.yaml", "dataset.yml")
@@ -36,7 +36,7 @@ def read(request: Request) -> Records:
     def table(file: str, columns: list[str], only: bool) -> Table:
         def pieces() -> Iterator[pl.DataFrame]:
             for part in _files(request.data, file, path):
-                yield from stream_loose(part, columns, only)
+                yield from stream_untidy(part, columns, only)
 
         with collecting(problems):  # every header is checked before any table is read through
             next(pieces())

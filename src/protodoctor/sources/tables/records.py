@@ -10,10 +10,12 @@ from protodoctor.core.schema import Schema, Static, Variable
 from protodoctor.sources.catalog import Source
 from protodoctor.sources.contract import Records, Tallies
 from protodoctor.sources.files.cells import is_blank
+from protodoctor.sources.files.loose import tidy
 from protodoctor.sources.tables.description import Dataset, Quantity, VariableEntry
-from protodoctor.sources.tables.events import EventReader, Table
+from protodoctor.sources.tables.events import EventReader
 from protodoctor.sources.tables.measurements import Gathered, Measurements
 from protodoctor.sources.tables.names import Vocabulary, meanings_of
+from protodoctor.sources.tables.pieces import Table
 from protodoctor.sources.tables.stays import (
     STANDARD_OUTCOMES,
     Stays,
@@ -88,9 +90,8 @@ def as_records(
     if not schema.variables:
         advice = "Map the tables' names under variables in dataset.yaml, and check their times."
         raise InputError(" ".join(["No measurement can be used.", *alerts, advice]))
-    names, ids = pl.Enum(schema.names), stays["stay_id"]
-    if ids.dtype == pl.String:  # far smaller than a text a row
-        ids = ids.cast(pl.Enum(ids))
+    names, ids = pl.Enum(schema.names), stays["stay_id"].cast(pl.String)
+    ids = ids.cast(pl.Enum(ids))  # far smaller than an id a row
     events = [
         rows.select(
             "hours",
@@ -108,16 +109,16 @@ def as_records(
         tallies | {"values of mapped names": gathered.tally},
         notes=notes + gathered.notes,
         alerts=alerts,
-        unmapped=measurements.unmapped,
-        rare_names=measurements.rare(measurements.unmapped),
+        unmapped=measurements.census.unmapped,
+        rare_names=measurements.census.rare_names,
     )
 
 
 def _whole(table: Table) -> pl.DataFrame:
     pieces, rows = [], 0
     for piece in table.pieces():
-        pieces.append(piece)
-        rows += piece.height
+        pieces.append(tidy(piece))
+        rows += pieces[-1].height
         if rows > MOST_STAYS:
             raise InputError(
                 f"{table.name} has over {MOST_STAYS:,} rows, the most that a stays table may "

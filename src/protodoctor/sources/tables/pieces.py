@@ -1,0 +1,41 @@
+"""A table that is read a piece at a time, so that its size does not matter."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import polars as pl
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file or a frame. `pieces` may be called twice, and yields at least one frame."""
+
+    name: str
+    pieces: Callable[[], Iterable[pl.DataFrame]]
+
+
+def joined(pieces: Iterable[pl.DataFrame], cells: int) -> Iterator[pl.DataFrame]:
+    """Join small pieces until each has so many cells."""
+    held, count = [], 0
+    for piece in pieces:
+        if piece.height:
+            held.append(piece)
+            count += piece.height * piece.width
+        if count >= cells:
+            yield pl.concat(held, how="diagonal_relaxed")
+            held, count = [], 0
+    if held:
+        yield pl.concat(held, how="diagonal_relaxed")
+
+
+def read_ahead(pieces: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Fetch each piece on a second core, while the caller works on the one before."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, pieces, None)
+        while True:
+            piece = coming.result()
+            if piece is None:
+                return
+            coming = thread.submit(next, pieces, None)
+            yield piece
