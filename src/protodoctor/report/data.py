@@ -49,7 +49,8 @@ def write_data_report(
             _fingerprints(stored),
         ]
         alerts = [alert for cohort in stored for alert in cohort.facts["alerts"]]
-        return Section(title="Data", blocks=blocks, notes=_notes(source, context), alerts=alerts)
+        notes = [" ".join(_size(cohort, context) for cohort in stored), *_notes(source, context)]
+        return Section(title="Data", blocks=blocks, notes=notes, alerts=alerts)
 
     content = write_section(build, context, section, tables)
     write_page(page, "Data report", context, [content])
@@ -60,6 +61,15 @@ def _event_rows(cohort: StoredCohort) -> dict[str, int]:
     """Count the rows of a cohort's events.parquet, by variable."""
     events = pl.scan_parquet(cohort.folder / "events.parquet", glob=False)
     return dict(events.group_by("variable").len().collect().iter_rows())
+
+
+def _size(cohort: StoredCohort, context: ReportContext) -> str:
+    last = list(cohort.facts["flow"].values())[-1]
+    stays, patients, positive = (context.disclosure.count(last[what]) for what in COUNTED)
+    return (
+        f"The cohort {cohort.identity.cohort_name} has {stays} stays of {patients} patients "
+        f"({context.task.words.events}: {positive})."
+    )
 
 
 def _notes(source: dict[str, Any], context: ReportContext) -> list[str]:
@@ -77,10 +87,11 @@ def _flow_table(
     context: ReportContext,
 ) -> Table:
     rows, notes = [], []
-    twins: dict[str, str] = {}  # by the counts of a flow, the first cohort that has them
+    twins: dict[str, str] = {}  # by what tells its stays apart, the first such cohort
     for cohort in cohorts:
         facts, name = cohort.facts, cohort.identity.cohort_name
-        first = twins.setdefault(str([facts[key] for key in ("protocol", "flow", "parts")]), name)
+        stays = [facts["protocol"], facts["flow"], facts["fingerprints"]["stays and labels"]]
+        first = twins.setdefault(str(stays), name)
         if first != name:
             notes.append(f"The cohort {name} has the same stays as {first}.")
             continue

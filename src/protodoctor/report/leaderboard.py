@@ -97,8 +97,8 @@ class Leaderboard:
         stays, positive = self.metrics["stays", "positive"].row(0)
         about = "about " if self.context.disclosure.rounds and stays >= SMALLEST_COUNT else ""
         tested = (
-            f"The task is to predict {question_of(self.identity)}. The test set is {about}"
-            f"{count(stays)} stays that no model has seen ({words.events}: {count(positive)}). "
+            f"The task is to predict {question_of(self.identity)}. The test set has {about}"
+            f"{count(stays)} stays, which no model has seen ({words.events}: {count(positive)}). "
             f"Data: {self.context.data_name}. Cohort: {self.identity.cohort_name}."
         )
         if not self.is_shown:

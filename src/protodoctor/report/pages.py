@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from protodoctor.report.blocks import Section
+from protodoctor.report.blocks import Section, Table
 from protodoctor.report.context import ReportContext
 from protodoctor.report.outline import outline
 
@@ -22,12 +22,23 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters["keep_together"] = _keep_together
+    environment.filters["count_columns"] = _count_columns
     return environment
 
 
 def _keep_together(cell: str) -> str:
     """Keep a line from breaking inside an interval, or between a mean and its sd."""
     return re.sub(r"(?<=\d,) (?=[-+\d])|(?<=\d) (?=±)|(?<=±) ", "\N{NO-BREAK SPACE}", cell)
+
+
+def _count_columns(table: Table) -> list[int]:
+    """Return the positions of the columns, after the first, that hold nothing but counts."""
+    columns = list(zip(*table.rows, strict=False))
+    return [
+        position
+        for position in range(1, len(columns))
+        if any(columns[position]) and all(re.fullmatch(r"<?[\d,]*", c) for c in columns[position])
+    ]
 
 
 def render_page(

@@ -1,0 +1,93 @@
+"""Find every count and share in shareable/ that is not rounded."""
+
+import json
+import re
+from html.parser import HTMLParser
+
+NUMBER = r"(?<![\w.<+-])(\d[\d,]*)(?![\w.]?\d|%)"
+# A count in a sentence stands before what it counts, or after a colon, or is "3 of 28".
+IN_TEXT = re.compile(
+    rf"{NUMBER} (?:\w+ )?(?:stays|patients|rows|values|left out)\b|: {NUMBER}(?=[).;]|$)"
+    rf"|{NUMBER} of (?=[\d,]+$)|\d of {NUMBER}$",
+    re.M,
+)
+WITH_SHARE = re.compile(r"([\d,]+) \(([\d.]+)%\)")
+# Columns of numbers that count no patients, and columns of percentages that are no shares.
+NO_COUNTS = re.compile(
+    r"Item|Runs|Folds|Hours|Course|Cohort|Prototype|Agrees|Close|Higher|Lower|Not run|.*ublished.*"
+)
+NO_SHARES = re.compile(r".*([Rr]isk|Threshold|[Cc]loser|Ratio).*")
+
+
+class Page(HTMLParser):
+    """A page's tables, and all its other text."""
+
+    def __init__(self, text):
+        super().__init__()
+        self.tables, self.sentences, self.tag = [], [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tag = tag
+        if tag == "table":
+            self.tables.append([])
+        elif tag == "tr":
+            self.tables[-1].append([])
+        elif tag in ("td", "th"):
+            self.tables[-1][-1].append("")
+
+    def handle_endtag(self, tag):
+        self.tag = ""
+
+    def handle_data(self, text):
+        if self.tag in ("td", "th"):
+            self.tables[-1][-1][-1] += text.replace("\N{NO-BREAK SPACE}", " ")
+        elif self.tag not in ("style", "summary"):
+            self.sentences.append(text)
+
+
+def whole(text):
+    return int(text.replace(",", ""))
+
+
+def counts_in_text(text):
+    return [whole("".join(groups)) for groups in IN_TEXT.findall(text)]
+
+
+def is_share_of_rounded(percent, parts, wholes):
+    return any(f"{100 * part / of:.1f}" == percent for part in parts for of in wholes)
+
+
+def exact_in_table(table):
+    """Yield the cells that hold an exact count, or a share that no rounded counts give."""
+    head, *rows = table
+    for row in rows:
+        counts = [whole(cell) for cell in row if re.fullmatch(r"\d[\d,]*0", cell)]
+        for column, cell in zip(head, row, strict=True):
+            if NO_COUNTS.fullmatch(column):
+                continue
+            both = WITH_SHARE.fullmatch(cell)
+            found = counts_in_text(cell)
+            if both or re.fullmatch(r"[\d,]+", cell):
+                found = [whole(cell.split()[0])]
+            is_rounded = all(count % 10 == 0 and count for count in found)
+            if both:
+                is_rounded &= is_share_of_rounded(both[2], found, range(10, 20_000, 10))
+            elif re.fullmatch(r"[\d.]+%", cell) and not NO_SHARES.fullmatch(column):
+                is_rounded = is_share_of_rounded(cell[:-1], range(10, 20_000, 10), counts)
+            if not is_rounded:
+                yield f"{column}: {cell}"
+
+
+def exact_in_text(text):
+    return [text] if any(count % 10 or not count for count in counts_in_text(text)) else []
+
+
+def exact_in_page(path):
+    page = Page(path.read_text(encoding="utf-8"))
+    found = [cell for table in page.tables for cell in exact_in_table(table)]
+    return found + [text for sentence in page.sentences for text in exact_in_text(sentence)]
+
+
+def keys_of_json(path):
+    return set(re.findall(r'"([^"]*)":', json.dumps(json.loads(path.read_text()))))
