@@ -1,29 +1,33 @@
 """ROC, precision-recall, calibration and decision curves."""
 
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
 
-from protodoctor.metrics.calibration import benefit_of_counts
-from protodoctor.report.blocks import Picture, Table
+from protodoctor.report.blocks import Picture
 from protodoctor.report.context import ReportContext
-from protodoctor.report.disclosure import SMALLEST_COUNT, WITHHELD, WITHHELD_SCORES
-from protodoctor.report.drawing import GREY, draw_absence, new_figure, publish, styled
+from protodoctor.report.curve_panels import CurvePanels
+from protodoctor.report.disclosure import SMALLEST_COUNT, WITHHELD_SCORES
+from protodoctor.report.drawing import draw_absence, new_figure, publish, styled
 
-COLOURS = ["#0b2545", "#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
-LINES = ["-", "--", ":"]
-GUIDE: dict[str, Any] = {"color": GREY, "linestyle": (0, (1, 2)), "linewidth": 1, "zorder": 0}
 PANEL_INCHES, LEGEND_INCHES = 3.7, 2.4
+CALIBRATION_KEY = (
+    "Each point is a band of risks, and the bands hold about equally many outcomes. Above the "
+    "grey dots the risks are too low, and below them too high."
+)
+DECISION_KEY = (
+    "The net benefit of flagging every risk from the threshold upwards. A model helps where it "
+    "lies above both grey lines."
+)
+ROUGH = (
+    f"Counts are rounded to the nearest {SMALLEST_COUNT}, which makes the curves rough. The exact "
+    "ones are in restricted/report.html."
+)
 
 
 def curve_pictures(
@@ -35,14 +39,18 @@ def curve_pictures(
     paths: Sequence[Path] = (),
 ) -> list[Picture]:
     """Draw what `curve_points` gave for each model of `labels`, and write all panels to `paths`."""
-    curves, footnote = _Curves(points, labels, context), f"{context.line} Cohort: {cohort}."
+    curves, footnote = CurvePanels(points, labels, context), f"{context.line} Cohort: {cohort}."
+    if context.disclosure.rounds:
+        footnote += " Drawn from rounded counts."
     if not is_shown:
         publish(draw_absence(WITHHELD_SCORES, footnote), "", paths)
         return []
     panels = [curves.roc, curves.precision, curves.calibration, curves.decision]
     if paths:
         publish(_draw(panels, curves, footnote), "", paths)
-    notes = ["Each model's first seed.", *context.disclosure.notes]
+    notes = ["Each model's first seed."]
+    if context.disclosure.rounds:
+        notes.append(ROUGH)
     return [
         publish(
             _draw(panels[:2], curves, footnote),
@@ -67,18 +75,8 @@ def curve_pictures(
     ]
 
 
-CALIBRATION_KEY = (
-    "Each point is a band of risks, and the bands hold about equally many outcomes. Above the "
-    "grey dots the risks are too low, and below them too high."
-)
-DECISION_KEY = (
-    "The net benefit of flagging every risk from the threshold upwards. A model helps where it "
-    "lies above both grey lines."
-)
-
-
 @styled
-def _draw(panels: list[Callable[[Axes], None]], curves: "_Curves", footnote: str) -> Figure:
+def _draw(panels: list[Callable[[Axes], None]], curves: CurvePanels, footnote: str) -> Figure:
     columns = min(2, len(panels))
     rows = len(panels) // columns
     width, height = columns * PANEL_INCHES + LEGEND_INCHES, rows * PANEL_INCHES
@@ -92,112 +90,3 @@ def _draw(panels: list[Callable[[Axes], None]], curves: "_Curves", footnote: str
     names = [textwrap.fill(label, 30) for label in curves.labels.values()]
     figure.legend(lines, names, loc="upper left", bbox_to_anchor=(place["right"], place["top"]))
     return figure
-
-
-@dataclass(frozen=True)
-class _Curves:
-    points: pl.DataFrame
-    labels: dict[str, str]
-    context: ReportContext
-
-    @cached_property
-    def styles(self) -> dict[str, dict[str, Any]]:
-        """The first models get whole lines, and are drawn on top."""
-        return {
-            model: {
-                "color": COLOURS[place % len(COLOURS)],
-                "linestyle": LINES[place // len(COLOURS) % len(LINES)],
-                "linewidth": 1.3 if place < len(COLOURS) else 0.9,
-                "zorder": 2 - place / len(self.labels),
-            }
-            for place, model in enumerate(self.labels)
-        }
-
-    @cached_property
-    def totals(self) -> list[int]:
-        """All samples, and those with the outcome."""
-        exact = self.points.select(pl.col("samples", "positive").max()).row(0)
-        return list(self.context.disclosure.rounded(exact))
-
-    def _each(self, curve: str) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
-        """Yield each model with its risks, and its samples and positives as they may be shown."""
-        disclosure = self.context.disclosure
-        for model in self.labels:
-            own = self.points.filter(model=model, curve=curve)
-            if curve == "ranking" and disclosure.rounds:  # the points that rounding moves least
-                own = own.filter(pl.col("positive") % SMALLEST_COUNT == 0)
-            counts = [disclosure.rounded(own[name].to_numpy()) for name in ("samples", "positive")]
-            yield model, own["risk"].to_numpy(), counts[0], counts[1]
-
-    def roc(self, axes: Axes) -> None:
-        every, positives = self.totals
-        for model, _, flagged, found in self._each("ranking"):
-            false = (flagged - found) / (every - positives)
-            axes.plot(np.r_[0, false, 1], np.r_[0, found / positives, 1], **self.styles[model])
-        axes.axline((0, 0), slope=1, **GUIDE)
-        axes.set(title="ROC", xlabel="False positive rate", ylabel="Sensitivity")
-
-    def precision(self, axes: Axes) -> None:
-        every, positives = self.totals
-        for model, _, flagged, found in self._each("ranking"):
-            axes.plot(found / positives, found / flagged, **self.styles[model])
-        axes.axhline(positives / every, **GUIDE)
-        axes.set(title="Precision and recall", xlabel="Sensitivity", ylabel="Precision")
-        axes.set(xlim=(0, 1.02), ylim=(0, 1.02))
-
-    def calibration(self, axes: Axes) -> None:
-        for model, risks, samples, positive in self._each("calibration"):
-            axes.plot(risks, positive / samples, marker="o", markersize=3, **self.styles[model])
-        axes.axline((0, 0), slope=1, **GUIDE)
-        reach = min(1.02, max(axes.get_xlim()[1], axes.get_ylim()[1]))
-        observed = textwrap.fill(f"Share who {self.context.task.words.positive}", 48)
-        axes.set(title="Calibration", xlabel="Mean risk", ylabel=observed)
-        axes.set(xlim=(0, reach), ylim=(0, reach))
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter(PercentFormatter(1, decimals=0 if reach > 0.3 else 1))
-
-    def calibration_table(self) -> Table:
-        disclosure, words = self.context.disclosure, self.context.task.words
-        rows = [
-            [
-                self.labels[model],
-                f"{risk:.1%}",
-                disclosure.share(found, size),
-                disclosure.count(size),
-            ]
-            for model, *bands in self._each("calibration")
-            for risk, size, found in zip(*bands, strict=True)
-        ]
-        size_name = "Hours" if self.context.task.hourly else "Stays"
-        columns = ["Model", "Mean risk", f"Share who {words.positive}", size_name]
-        return Table(title="The points as a table", columns=columns, rows=rows)
-
-    @cached_property
-    def benefits(self) -> tuple[np.ndarray, dict[str, np.ndarray], np.ndarray]:
-        """The thresholds, each model's net benefit, and that of flagging everyone."""
-        (every, positives), by_model = self.totals, {}
-        for model, thresholds, flagged, found in self._each("decision"):
-            benefit = benefit_of_counts(found, flagged, every, thresholds)
-            is_hidden = (found == 0) & self.context.disclosure.rounds
-            by_model[model] = np.where(is_hidden, np.nan, benefit)
-        return thresholds, by_model, benefit_of_counts(positives, every, every, thresholds)
-
-    def decision(self, axes: Axes) -> None:
-        (thresholds, by_model, everyone), (every, positives) = self.benefits, self.totals
-        for model, benefit in by_model.items():
-            axes.plot(thresholds, benefit, **self.styles[model])
-        guides = [*axes.plot(thresholds, everyone, **GUIDE), axes.axhline(0, color=GREY, lw=0.8)]
-        axes.legend(guides, ["Flag everyone", "Flag nobody"], loc="upper right")
-        axes.set(title="Decision curve", xlabel="Risk threshold", ylabel="Net benefit")
-        axes.set_ylim(-0.2 * positives / every, 1.1 * positives / every)
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-
-    def decision_table(self) -> Table:
-        thresholds, by_model, everyone = self.benefits
-        benefits = np.column_stack([everyone, *by_model.values()])
-        rows = [
-            [f"{100 * threshold:g}%", *(WITHHELD if np.isnan(b) else f"{b:.4f}" for b in line)]
-            for threshold, line in zip(thresholds, benefits, strict=True)
-        ]
-        columns = ["Threshold", "Flag everyone", *self.labels.values()]
-        return Table(title="The net benefits as a table", columns=columns, rows=rows)
