@@ -82,3 +82,18 @@ def test_a_stored_ebm_scores_as_interpret_does():
     np.testing.assert_allclose(
         ebm.logits(ebm.to_arrays(model), features), model.decision_function(features)
     )
+
+
+def test_the_hours_of_a_stay_are_drawn_together():
+    """Thirty copies of each stay's sample say no more than one, so the interval stays as wide."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(0, 2, 200)
+    stays = pl.DataFrame({"stay_id": range(200), "subject_id": range(200), "label": labels})
+    once = stays.with_columns(model=pl.lit("m"), seed=0, risk=rng.normal(size=200) + labels)
+    hourly = once.join(pl.DataFrame({"hours": range(30)}), how="cross")
+    narrow, wide = (intervals(Risks.of(rows), 50) for rows in (once.with_columns(hours=1), hourly))
+    assert narrow.row(0)[3:] == pytest.approx(wide.row(0)[3:])
+
+
+def test_two_seeds_get_no_stars():
+    assert stars(pl.Series([0.90, 0.91]), pl.Series([0.50, 0.51])) == ""

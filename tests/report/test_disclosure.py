@@ -84,3 +84,11 @@ def test_shared_curves_move_in_tens_and_leave_no_model_out(monkeypatch):
     assert (counts.round(6) % 10 == 0).all()
     assert [text.get_text() for text in roc.figure.legends[0].texts] == list(risks.by_model)
     assert len({(line.get_color(), line.get_linestyle()) for line in roc.lines[:9]}) == 9
+
+
+def test_equal_risks_are_never_told_apart():
+    labels = np.repeat([1, 0, 1, 0], [70, 30, 40, 160])
+    risks = Risks(pl.DataFrame({"label": labels}), {"m": [np.repeat([0.7, 0.2], [100, 200])]})
+    points = curve_points(risks).select("curve", "samples", "positive")
+    assert points.filter(curve="ranking").drop("curve").rows() == [(100, 70), (300, 110)]
+    assert points.filter(curve="calibration").drop("curve").rows() == [(200, 40), (100, 70)]

@@ -42,8 +42,8 @@ def _ranking(labels: np.ndarray, falling: np.ndarray) -> pl.DataFrame:
     step = 1
     if len(found) > MOST_POINTS:
         step = OUTCOMES_PER_STEP * int(np.ceil(len(found) / MOST_POINTS / OUTCOMES_PER_STEP))
-    last = np.union1d(found[step - 1 :: step], [len(labels) - 1])
-    return _points(falling[last], last + 1, labels.cumsum()[last])
+    thresholds = np.union1d(falling[found[step - 1 :: step]], falling[-1:])[::-1]
+    return _flagged(labels, falling, thresholds)
 
 
 def _calibration(labels: np.ndarray, falling: np.ndarray) -> pl.DataFrame:
@@ -53,14 +53,18 @@ def _calibration(labels: np.ndarray, falling: np.ndarray) -> pl.DataFrame:
     size = OUTCOMES_PER_STEP * max(
         FEWEST_STEPS, round(len(found) / CALIBRATION_BINS / OUTCOMES_PER_STEP)
     )
-    cuts = found[size - 1 :: size][:-1] + 1  # the last bin takes what is left over
-    starts = np.r_[0, cuts]
+    highest = rising[found[size - 1 :: size][:-1]]  # the last bin takes what is left over
+    cuts = np.searchsorted(rising, highest, side="right")  # equal risks stay in one bin
+    starts = np.union1d([0], cuts[cuts < len(rising)])
     sizes = np.diff(starts, append=len(labels))
     return _points(np.add.reduceat(rising, starts) / sizes, sizes, np.add.reduceat(labels, starts))
 
 
 def _decision(labels: np.ndarray, falling: np.ndarray) -> pl.DataFrame:
-    thresholds = decision_thresholds(labels.mean())
+    return _flagged(labels, falling, decision_thresholds(labels.mean()))
+
+
+def _flagged(labels: np.ndarray, falling: np.ndarray, thresholds: np.ndarray) -> pl.DataFrame:
     flagged = np.searchsorted(-falling, -thresholds, side="right")
     return _points(thresholds, flagged, np.r_[0, labels.cumsum()][flagged])
 

@@ -9,17 +9,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from protodoctor.metrics.calibration import benefit_of_counts
 from protodoctor.report.blocks import Table
 from protodoctor.report.context import ReportContext
-from protodoctor.report.disclosure import SMALLEST_COUNT, WITHHELD
+from protodoctor.report.disclosure import WITHHELD
 from protodoctor.report.drawing import GREY
 
 COLOURS = ["#0b2545", "#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 LINES = ["-", "--", ":"]
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": (0, (1, 2)), "linewidth": 1, "zorder": 0}
+
+
+def _percent(share: float, position: int | None = None) -> str:
+    return f"{100 * share:g}%"
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,10 @@ class CurvePanels:
         disclosure = self.context.disclosure
         for model in self.labels:
             own = self.points.filter(model=model, curve=curve)
-            if curve == "ranking" and disclosure.rounds:  # the points that rounding moves least
-                own = own.filter(pl.col("positive") % SMALLEST_COUNT == 0)
+            if curve == "ranking":  # of the points that round alike, keep the one that moves least
+                own = own.with_columns(shown=disclosure.rounded(own["positive"]))
+                shift = (pl.col("positive") - pl.col("shown")).abs()
+                own = own.filter(shift == shift.min().over("shown"), pl.col("shown") > 0)
             counts = [disclosure.rounded(own[name].to_numpy()) for name in ("samples", "positive")]
             yield model, own["risk"].to_numpy(), counts[0], counts[1]
 
@@ -86,7 +91,7 @@ class CurvePanels:
         axes.set(title="Calibration", xlabel="Mean risk", ylabel=observed)
         axes.set(xlim=(0, reach), ylim=(0, reach))
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter(PercentFormatter(1, decimals=0 if reach > 0.3 else 1))
+            axis.set_major_formatter(_percent)
 
     def calibration_table(self) -> Table:
         disclosure, words = self.context.disclosure, self.context.task.words
@@ -122,13 +127,13 @@ class CurvePanels:
         axes.legend(guides, ["Flag everyone", "Flag nobody"], loc="upper right")
         axes.set(title="Decision curve", xlabel="Risk threshold", ylabel="Net benefit")
         axes.set_ylim(-0.2 * positives / every, 1.1 * positives / every)
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(_percent)
 
     def decision_table(self) -> Table:
         thresholds, by_model, everyone = self.benefits
         benefits = np.column_stack([everyone, *by_model.values()])
         rows = [
-            [f"{100 * threshold:g}%", *(WITHHELD if np.isnan(b) else f"{b:.4f}" for b in line)]
+            [_percent(threshold), *(WITHHELD if np.isnan(b) else f"{b:.4f}" for b in line)]
             for threshold, line in zip(thresholds, benefits, strict=True)
         ]
         columns = ["Threshold", "Flag everyone", *self.labels.values()]

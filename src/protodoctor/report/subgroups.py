@@ -5,6 +5,7 @@ import polars as pl
 from protodoctor.evaluation.subgroups import FEWEST_STAYS
 from protodoctor.report.blocks import Table
 from protodoctor.report.context import ReportContext
+from protodoctor.report.disclosure import WITHHELD
 from protodoctor.report.wording import INTERVALS, SCORE, capitalised
 
 
@@ -16,10 +17,10 @@ def subgroup_table(
     for (heading, name), group in scores.group_by("heading", "group", maintain_order=True):
         by_model = {row["model"]: row for row in group.iter_rows(named=True)}
         counts = group.row(0, named=True)
-        cells = [
-            disclosure.count(counts["stays"]),
-            disclosure.share(counts["positive_samples"], counts["samples"]),
-        ]
+        observed = disclosure.share(counts["positive_samples"], counts["samples"])
+        if disclosure.share(counts["positive"], counts["stays"]) == WITHHELD:
+            observed = WITHHELD  # many hours may be those of a few stays
+        cells = [disclosure.count(counts["stays"]), observed]
         if counts["value"] is None:
             cells += ["too few"] * len(labels)
         else:
