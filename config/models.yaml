@@ -1,5 +1,5 @@
 # One entry a model, in the order of the tables' rows. The setting `own_models` adds the user's.
-#   code       module:name inside protodoctor: a Network or a Model, as `kind` says
+#   code       module:name inside protodoctor: a Network, an Estimator or a Model, as `kind` says
 #   hourly_code  a Model that runs instead where the task is hourly
 #   settings   go to that code, apart from a network's training settings. `tuning` replaces any
 #   hourly_settings  replace some of those where the task is hourly
@@ -11,6 +11,7 @@
 #     applied              under every protocol
 #     audit                under `corrected`, at the longest window, for the subgroup table
 #     floor                with every hourly task, named or not. Such a task runs all that can
+#     study                only in the GAM study, whose grids are in study.yaml
 
 protodoctor:
   label: ProtoDoctor
@@ -135,8 +136,8 @@ channelwise-lstm:
 
 lr:
   label: Logistic regression
-  kind: model
-  code: models.tabular.logistic:LogisticModel
+  kind: estimator
+  code: models.tabular.logistic:Logistic
   can: [hourly]
   offers: its weights file holds one coefficient for each window summary
   role: applied
@@ -144,21 +145,47 @@ lr:
   hourly_settings: {reads: trends, penalties: [0.0003, 0.001, 0.003]}
 xgboost:
   label: XGBoost
-  kind: model
-  code: models.tabular.boosting:BoostedModel
+  kind: estimator
+  code: models.tabular.boosted_trees:BoostedTrees
   can: [hourly]
   role: applied
-  settings: {reads: trends, depths: [3, 4, 6], learning_rate: 0.02}
+  settings: {reads: trends, depths: [3, 4, 6], learning_rate: 0.02, restrained: true}
   hourly_settings: {depths: [3], learning_rate: 0.05}
 ebm:
   label: EBM
-  kind: model
-  code: models.tabular.ebm:StepModel
+  kind: estimator
+  code: models.tabular.ebm:EBM
   can: [hourly]
   offers: its weights file holds one step function for each trend
   role: applied
-  settings: {reads: trends, outer_bags: 4, max_bins: 64, learning_rate: 0.01, max_rounds: 2000}
+  settings:
+    {reads: trends, outer_bags: 4, max_bins: 64, learning_rate: 0.01, max_rounds: 2000,
+     smoothing_rounds: 25, patience: 10, tolerance: 0.00001}
   hourly_settings: {outer_bags: 1, learning_rate: 0.02, max_rounds: 100}
+rf:
+  label: Random forest
+  kind: estimator
+  code: models.tabular.trees:Forest
+  role: study
+  settings: {reads: trends, trees: 300, depth: 20}
+dt:
+  label: Decision tree
+  kind: estimator
+  code: models.tabular.trees:Tree
+  role: study
+  settings: {reads: trends, depth: 10, leaves: 10}
+gam-splines:
+  label: GAM-Splines
+  kind: estimator
+  code: models.tabular.splines:SplineGAM
+  role: study
+  settings: {reads: trends, splines: 10, smoothing: 1000.0}
+igann:
+  label: IGANN
+  kind: estimator
+  code: models.tabular.igann:IGANN
+  role: study
+  settings: {reads: trends, scale: 1.0, rate: 0.025, rounds: 1000, patience: 10}
 clock:
   label: Hour since admission alone
   kind: model

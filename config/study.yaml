@@ -35,13 +35,13 @@ selection:
 # The last two candidates of a grid are compared on inner folds until they have seen this many.
 deciding_stays: 2500
 
+# Each name is a model of models.yaml, or is `like` one. A variant is set against that model.
 # `preset` is the setting that the appendices use, and `grid` replaces parts of it. The values of
 # `path` are fitted in order, each from the last, and run from the stiffest model to the freest.
 models:
   rf:
     label: RF
     colour: "#9467bd"
-    code: models.tabular.trees:Forest
     family: black box
     preset: {trees: 100, depth: 10, class_weight: balanced}
     path: trees
@@ -49,7 +49,6 @@ models:
   xgboost:
     label: XGB
     colour: "#d55e00"
-    code: models.tabular.trees:Boosted
     family: black box
     preset: {trees: 100, depth: 6, rate: 0.3}
     path: trees
@@ -57,7 +56,6 @@ models:
   lr:
     label: LR
     colour: "#000000"
-    code: models.tabular.linear:Logistic
     family: linear
     preset: {C: 1, penalty: l2}
     path: C
@@ -65,7 +63,6 @@ models:
   dt:
     label: DT
     colour: "#cc79a7"
-    code: models.tabular.trees:Tree
     family: tree
     preset: {depth: 10, leaves: 10, class_weight: balanced}
     path: leaves
@@ -77,7 +74,6 @@ models:
   ebm:
     label: EBM
     colour: "#009e73"
-    code: models.tabular.steps:StepGAM
     family: GAM
     preset: {bins: 256, outer_bags: 8}
     path: outer_bags
@@ -85,7 +81,6 @@ models:
   gam-splines:
     label: GAM-Splines
     colour: "#e69f00"
-    code: models.tabular.splines:SplineGAM
     family: GAM
     preset: {splines: 25, smoothing: 0.6}
     path: smoothing
@@ -93,14 +88,13 @@ models:
   igann:
     label: IGANN
     colour: "#56b4e9"
-    code: models.tabular.igann:IGANN
     family: GAM
     preset: {scale: 1, rate: 0.1}
     grid: {scale: [1, 2, 5], rate: [0.1, 0.025]}
   ebm-smooth:
     label: EBM, smooth
     colour: "#00624a"
-    code: models.tabular.steps:StepGAM
+    like: ebm
     family: variant
     sets: [Man-Sens]
     falling: [GCST+100%mean]

@@ -13,7 +13,7 @@ tuning: # a few epochs of a small cohort need more steps, and longer ones
   concare-authors: {batch_size: 32}
   aicare: {batch_size: 32}
   xgboost: {learning_rate: 0.1, depths: [3]}
-  ebm: {outer_bags: 1, max_rounds: 40, learning_rate: 0.04}
+  ebm: {outer_bags: 1, max_rounds: 40, smoothing_rounds: 10, learning_rate: 0.04}
 study: # one setting a model, apart from a short path for lr
   job_per_model: false
   deciding_stays: 1

@@ -79,9 +79,9 @@ def test_a_stored_ebm_scores_as_interpret_does():
         feature_types=["continuous"] * 4, interactions=0, outer_bags=1, max_rounds=100, n_jobs=1
     )
     model.fit(features[:300], labels[:300])
-    np.testing.assert_allclose(
-        ebm.logits(ebm.to_arrays(model), features), model.decision_function(features)
-    )
+    stored = ebm.EBM()
+    stored.restore(ebm.to_arrays(model))
+    np.testing.assert_allclose(stored.logits(features), model.decision_function(features))
 
 
 def test_the_hours_of_a_stay_are_drawn_together():

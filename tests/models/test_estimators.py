@@ -1,28 +1,39 @@
 """The study's solvers, against pyGAM, scikit-learn and mlxtend."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from mlxtend.feature_selection import SequentialFeatureSelector
 from pygam import LogisticGAM, f, s
+from safetensors.numpy import load, save
 from scipy.special import expit
-from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import PredefinedSplit, cross_val_score
+from sklearn.model_selection import PredefinedSplit
 
 from protodoctor.cohorts.splits import patient_ranks
 from protodoctor.core.errors import InputError
+from protodoctor.metrics import regression
 from protodoctor.metrics.calibration import calibration
-from protodoctor.models.tabular import splines
+from protodoctor.models.registry import built_in_models
+from protodoctor.models.tabular import igann_solver, splines
+from protodoctor.models.tabular.boosted_trees import BoostedTrees
+from protodoctor.models.tabular.ebm import EBM
+from protodoctor.models.tabular.estimator import Rows
 from protodoctor.models.tabular.igann import IGANN
-from protodoctor.models.tabular.lasso import fit_lassos
-from protodoctor.models.tabular.linear import Logistic
-from protodoctor.models.tabular.model import Rows
+from protodoctor.models.tabular.logistic import Logistic
 from protodoctor.models.tabular.splines import SplineGAM
-from protodoctor.models.tabular.steps import StepGAM
-from protodoctor.models.tabular.trees import Boosted, Forest, Tree
+from protodoctor.models.tabular.trees import Forest, Tree
 from protodoctor.papers.gam_study import selection, tuning
-from protodoctor.papers.gam_study.settings import StudyModel
+from protodoctor.papers.gam_study.imputation import impute
+from protodoctor.papers.gam_study.settings import Contender
+
+
+def rows_of(x, y):
+    return Rows(x.astype(np.float32), y, np.arange(len(y)))
 
 
 def planted(rows=2000, seed=0):
@@ -41,7 +52,7 @@ def test_splines_are_pygams_also_beyond_the_training_range(count, smoothing):
     peer = LogisticGAM(terms[0] + terms[1] + terms[2] + f(3, lam=smoothing), tol=1e-8)
     new = x[:200] * np.array([2, 2, 2, 1, 1], np.float32)
     np.testing.assert_allclose(
-        SplineGAM(count, smoothing).fit(x, y).predict_proba(new)[:, 1],
+        expit(SplineGAM(count, smoothing).fit(rows_of(x, y)).logits(new)),
         peer.fit(x[:, :4].astype(float), y).predict_proba(new[:, :4].astype(float)),
         atol=1e-4,
     )
@@ -50,7 +61,7 @@ def test_splines_are_pygams_also_beyond_the_training_range(count, smoothing):
 def test_splines_settle_with_twin_constant_and_more_columns_than_rows():
     x, y = planted(60)
     wide = np.column_stack([x, x, np.full(60, 3), np.random.default_rng(1).normal(size=(60, 80))])
-    assert (SplineGAM(6, 10).fit(wide, y).predict(wide) == y).all()
+    assert ((SplineGAM(6, 10).fit(rows_of(wide, y)).logits(wide) > 0) == y).all()
 
 
 @pytest.mark.parametrize(
@@ -60,67 +71,88 @@ def test_splines_settle_with_twin_constant_and_more_columns_than_rows():
         Logistic(penalty="l1"),
         Tree(),
         Forest(20),
-        Boosted(20, 3),
+        BoostedTrees(20, 3),
         SplineGAM(8, 1),
         IGANN(),
-        StepGAM(outer_bags=1, rounds=200),
+        EBM(outer_bags=1, rounds=200),
     ],
     ids=lambda estimator: type(estimator).__name__,
 )
-def test_scikit_learn_can_clone_and_cross_validate_each(estimator):
-    assert cross_val_score(estimator, *planted(), cv=2, scoring="roc_auc").min() > 0.68
+def test_each_learns_and_comes_back_from_its_stored_arrays(estimator):
+    new, truth = planted(seed=1)
+    logits, restored = estimator.fit(rows_of(*planted())).logits(new), replace(estimator)
+    restored.restore(load(save(estimator.weights())))
+    assert roc_auc_score(truth, logits) > 0.68
+    np.testing.assert_array_equal(restored.logits(new), logits)
 
 
 @pytest.mark.parametrize(
-    ("estimator", "path"),
+    ("estimator", "step"),
     [
         (Forest(5), {"trees": 12}),
-        (Boosted(5), {"trees": 12}),
+        (BoostedTrees(5), {"trees": 12}),
         (SplineGAM(8, 100), {"smoothing": 1}),
         (Logistic(0.01), {"C": 1}),
     ],
 )
-def test_a_step_along_a_path_equals_a_fresh_fit(estimator, path):
-    x, y = planted()
-    fresh = clone(estimator).set_params(**path).fit(x, y)
-    estimator.set_params(warm_start=True).fit(x, y).set_params(**path).fit(x, y)
-    np.testing.assert_allclose(estimator.predict_proba(x), fresh.predict_proba(x), atol=1e-3)
+def test_a_step_along_a_path_equals_a_fresh_fit(estimator, step):
+    rows = rows_of(*planted())
+    fits = replace(estimator, **step).fit(rows), estimator.fit(rows).configure(**step).fit(rows)
+    np.testing.assert_allclose(*(expit(fit.logits(rows.features)) for fit in fits), atol=1e-3)
 
 
 def test_igann_is_additive_and_learns_the_curve_that_a_line_misses():
     (x, y), (new, truth) = planted(), planted(seed=1)
-    model = IGANN().fit(x, y)
+    gam, line = IGANN().fit(rows_of(x, y)), Logistic().fit(rows_of(x, y))
     mixed = [np.column_stack([a[:, :1], b[:, 1:]]) for a, b in ((x, new), (new, x))]
-    np.testing.assert_allclose(
-        *(sum(map(model.decision_function, pair)) for pair in (mixed, (x, new))), atol=1e-4
-    )
-    gam, line = (roc_auc_score(truth, m.decision_function(new)) for m in (model, model.linear_))
-    assert gam > line + 0.05
+    np.testing.assert_allclose(*(sum(map(gam.logits, p)) for p in (mixed, (x, new))), atol=1e-4)
+    assert roc_auc_score(truth, gam.logits(new)) > roc_auc_score(truth, line.logits(new)) + 0.05
+
+
+@pytest.mark.parametrize("scale", [1, 5])
+def test_iganns_conjugate_gradients_give_the_exact_solvers_risks(scale, monkeypatch):
+    x, y = planted()
+    twins = x[:, :2].repeat(8, axis=1) + np.random.default_rng(1).normal(0, 0.2, (len(y), 16))
+    rows = rows_of(np.hstack([x, twins]), y)
+    exact = IGANN(scale, rounds=8).fit(rows)
+    monkeypatch.setattr(igann_solver, "FEWEST_FEATURES", 0)
+    fast = IGANN(scale, rounds=8).fit(rows)
+    assert len(fast.arrays["outer"]) == len(exact.arrays["outer"]) > 0
+    np.testing.assert_allclose(*(expit(m.logits(rows.features)) for m in (fast, exact)), atol=1e-3)
 
 
 def test_a_falling_feature_never_raises_the_risk():
-    x, y = planted()
-    model = StepGAM(outer_bags=2, rounds=200, falling=(0,)).fit(x, y)
+    model = EBM(outer_bags=2, rounds=200, falling=(0,)).fit(rows_of(*planted()))
     along = np.zeros((100, 4))
     along[:, 0] = np.linspace(-3, 3, 100)
-    steps = np.diff(model.decision_function(along))
+    steps = np.diff(model.logits(along))
     assert steps.max() <= 1e-9 < -steps.min()
 
 
 def test_more_bags_are_added_to_the_earlier_ones():
-    x, y = planted()
-    model = StepGAM(outer_bags=1, rounds=100, warm_start=True).fit(x, y)
-    first = model.decision_function(x)
-    second = StepGAM(outer_bags=2, rounds=100, seed=1).fit(x, y).decision_function(x)
-    together = model.set_params(outer_bags=3).fit(x, y).decision_function(x)
+    rows = rows_of(*planted())
+    model = EBM(outer_bags=1, rounds=100).fit(rows)
+    first = model.logits(rows.features)
+    second = EBM(outer_bags=2, rounds=100, seed=1).fit(rows).logits(rows.features)
+    together = model.configure(outer_bags=3).fit(rows).logits(rows.features)
     np.testing.assert_allclose(together, (first + 2 * second) / 3, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:.*Early stopping criterion")
+def test_iterative_imputation_is_scikit_learns_on_test_rows_too():
+    rng = np.random.default_rng(0)
+    x, training = rng.normal(size=(300, 4)) @ rng.normal(size=(4, 4)), np.arange(300) < 200
+    x[rng.random(x.shape) < [0.3, 0, 0.1, 0.2]] = np.nan
+    limits = {"min_value": np.nanmin(x[:200], 0) - 1e-3, "max_value": np.nanmax(x[:200], 0) + 1e-3}
+    peer = IterativeImputer(LinearRegression(), skip_complete=True, **limits).fit(x[training])
+    np.testing.assert_allclose(impute("iterative linear", x, training, 0), peer.transform(x))
 
 
 def test_lassos_are_scikit_learns():
     x, y = planted()
     columns = np.vstack([np.ones(len(y), np.float32), x.T])
     peer = LogisticRegression(l1_ratio=1, C=0.02, solver="saga", tol=1e-6, max_iter=5000).fit(x, y)
-    ours = fit_lassos(columns[None], y, np.zeros((1, 5)), 50)[0]
+    ours = regression.fit_regressions(columns[None], y, np.zeros((1, 5)), 50)[0]
     np.testing.assert_allclose(ours, np.r_[peer.intercept_, peer.coef_[0]], atol=2e-3)
     assert (ours == 0).any()
 
@@ -148,22 +180,22 @@ def test_selection_floats_a_decoy_out_as_mlxtend_does():
 def test_tuning_finds_the_only_setting_that_can_fit():
     x, y = planted(3000)
     grid = {"trees": [1, 30, 60], "depth": [1, 2, 3], "rate": [1e-6, 1e-5, 0.2]}
-    model = StudyModel(
-        label="",
-        code="models.tabular.trees:Boosted",
-        family="black box",
-        preset={},
-        path="trees",
-        grid=grid,
-    )
-    best = tuning.tune(model, Rows(x, y, np.arange(3000)), np.ones(4, bool), 1000)
+    entry = built_in_models()["xgboost"]
+    model = Contender(label="", family="black box", path="trees", grid=grid, entry=entry)
+    best = tuning.tune(model, rows_of(x, y), np.ones(4, bool), 1000)
     assert (best["rate"], best["trees"] > 1) == (0.2, True)
 
 
 def test_a_fit_that_does_not_converge_is_named(monkeypatch):
     monkeypatch.setattr(splines, "MOST_STEPS", 1)
-    with pytest.raises(InputError, match=r"SplineGAM .*'splines': 7.* did not converge"):
-        tuning.fit(SplineGAM(7), Rows(*planted(), np.arange(2000)))
+    with pytest.raises(InputError, match=r"SplineGAM.*splines=7.* did not converge"):
+        SplineGAM(7).fit(rows_of(*planted()))
+
+
+def test_a_selection_that_does_not_converge_stops(monkeypatch):
+    monkeypatch.setattr(regression, "MOST_STEPS", 1)
+    with pytest.raises(InputError, match="did not converge"):
+        selection.select(*planted(), np.arange(2000) % 5, 2)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -107,8 +107,11 @@ def write_source(folder):
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     stays, source = write_source(folder)
-    study = resolve_settings({"study": {"folds": 2}}).study
-    study.models = {name: study.models[name] for name in ("xgboost", "lr", "gam-splines")}
+    own = {"bayes": {"kind": "scikit-learn", "code": "sklearn.naive_bayes:GaussianNB"}}
+    added = {"bayes": {"label": "Bayes", "family": "black box", "sets": ["None-Sens"]}}
+    plan = planned(own_models=own, study={"folds": 2, "models": added})
+    study = plan.design
+    study.models = models = {name: plan.models[name] for name in ("bayes", "lr", "gam-splines")}
     files = folder / "sample.parquet", folder / "sample.json"
     papers = load_protocol("mimic", "corrected")
     extract_sample(*source, papers, 24, None, study.sensitive, TASKS, "age >= 30", 2, 0, *files)
@@ -116,7 +119,7 @@ def run(tmp_path_factory):
     selected, fits = ([folder / f"{kind}{n}.json" for n in range(4)] for kind in "sf")
     for (task, fold), chosen, fitted in zip(jobs, selected, fits, strict=True):
         select_features(*files, task, fold, 2, chosen)
-        fit_fold(*files, chosen, task, fold, study.models, 2, [], 1, fitted)
+        fit_fold(*files, chosen, task, fold, models, 2, [], 1, fitted)
     context = ReportContext(
         source="tables", title="T", credit="C", credentialed=True, split="hash", task=TASKS["fold"]
     )

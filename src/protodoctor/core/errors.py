@@ -11,8 +11,8 @@ class InputError(Exception):
     """
 
 
-class NotConvergedError(Exception):
-    """A solver gave up before it reached the optimum."""
+class NotConvergedError(InputError):
+    """A solver gave up before it reached the optimum. The message names it and the remedy."""
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

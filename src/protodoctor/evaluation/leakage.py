@@ -8,12 +8,13 @@ import polars as pl
 
 from protodoctor.core.errors import InputError
 from protodoctor.features.cohort import StoredCohort
-from protodoctor.features.scaling import fit_scaling
+from protodoctor.features.scaling import Scaler, fit_scaling
 from protodoctor.metrics.ranking import auroc
 from protodoctor.models.card import Card
 from protodoctor.models.storage import read_card
-from protodoctor.models.tabular.logistic import fit_logistic, logits
-from protodoctor.models.tabular.model import Rows
+from protodoctor.models.tabular.estimator import Rows
+from protodoctor.models.tabular.logistic import Logistic
+from protodoctor.models.tabular.model import fit_best
 from protodoctor.sources.cleaning import inside
 
 MASKS = "Test AUROC of a model that sees only which values were measured"
@@ -75,9 +76,11 @@ def auroc_of_masks(cohort: StoredCohort) -> float:
     masks = cohort.grid[..., -len(cohort.schema.variables) :]
     counts = np.hstack([part.sum(axis=1) for part in np.array_split(masks, 4, axis=1)])
     features = np.hstack([np.log1p(counts), masks.any(axis=1)])
+    features = Scaler.fit(features[cohort.rows("train")]).apply(features)
     train, val, test = (
         Rows(features[rows], cohort.labels[rows], cohort.patients[rows])
         for rows in map(cohort.rows, ("train", "val", "test"))
     )
-    _, arrays = fit_logistic(train, val, [0.001, 0.01, 0.1])
-    return auroc(test.labels, logits(arrays, test.features))
+    model = Logistic()
+    fit_best(model, [{"C": penalty} for penalty in (0.001, 0.01, 0.1)], train, val)
+    return auroc(test.labels, model.logits(test.features))

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from protodoctor.core.errors import NotConvergedError
+from protodoctor.metrics.regression import fit_regressions
+
 
 def calibration(labels: np.ndarray, risks: np.ndarray) -> dict[str, float | None]:
     """Return the slope of outcome on logit, ideally 1, and the intercept at slope 1, ideally 0."""
@@ -15,17 +18,13 @@ def calibration(labels: np.ndarray, risks: np.ndarray) -> dict[str, float | None
 
 def _last_coefficient(x: np.ndarray, labels: np.ndarray, offset: np.ndarray) -> float | None:
     """Fit a logistic regression with an offset. Constant or separating risks have no answer."""
-    point = np.zeros(x.shape[1])
-    for _ in range(50):
-        fitted = 0.5 + 0.5 * np.tanh((x @ point + offset) / 2)
-        hessian = x.T @ (x * (fitted * (1 - fitted))[:, None])
-        if np.linalg.matrix_rank(hessian) < len(point):
-            break
-        step = np.linalg.solve(hessian, x.T @ (labels - fitted))
-        point += step / max(1, np.abs(step).max() / 2)
-        if np.abs(step).max() < 1e-8:
-            return float(point[-1])
-    return None
+    if np.linalg.matrix_rank(x) < x.shape[1]:
+        return None
+    try:
+        start = np.zeros((1, x.shape[1]))
+        return float(fit_regressions(x.T[None], labels, start, offset=offset, settled=1e-8)[0, -1])
+    except (NotConvergedError, np.linalg.LinAlgError):
+        return None
 
 
 def net_benefit(labels: np.ndarray, risks: np.ndarray, thresholds: np.ndarray) -> np.ndarray:

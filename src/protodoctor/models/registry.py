@@ -19,7 +19,8 @@ ENTRY_POINTS = "protodoctor.models"
 WRAPPERS = {
     "network": "models.nn.model:NetworkModel",
     "pytorch": "models.nn.own:OwnNetworkModel",
-    "scikit-learn": "models.tabular.own:OwnEstimator",
+    "estimator": "models.tabular.model:TabularModel",
+    "scikit-learn": "models.tabular.model:TabularModel",
 }
 Ability = Literal["explain", "hourly", "gpu"]
 
@@ -29,21 +30,22 @@ class Entry(Record):
 
     label: str
     algorithm: str  # the name under which a stored model finds this code again
-    kind: Literal["model", "network", "pytorch", "scikit-learn"]
+    kind: Literal["model", "network", "pytorch", "estimator", "scikit-learn"]
     code: str = Field(pattern=r"^.+:\w+$")
     hourly_code: str | None = None  # a Model that takes the place of `code` for an hourly task
     outside: bool = False  # whether the code lies outside this package
-    role: Literal["paper", "ablation", "applied", "audit", "floor"] = "paper"
+    role: Literal["paper", "ablation", "applied", "audit", "floor", "study"] = "paper"
     can: list[Ability] = []
     offers: str = "no explanation"  # where it cannot explain a stay
     settings: dict[str, Any] = {}
     hourly_settings: dict[str, Any] = {}
 
     @property
-    def modules(self) -> list[str]:
-        """The modules of this package that it runs."""
+    def sources(self) -> list[str | Path]:
+        """The modules of this package that it runs, and the user's file if it has one."""
         codes = [WRAPPERS.get(self.kind), None if self.outside else self.code, self.hourly_code]
-        return [code.split(":")[0] for code in codes if code]
+        modules = [code.split(":")[0] for code in codes if code]
+        return [*modules, self.file] if self.file else [*modules]
 
     @property
     def file(self) -> Path | None:
@@ -51,11 +53,14 @@ class Entry(Record):
         place = self.code.rpartition(":")[0]
         return Path(place) if place.endswith(".py") else None
 
+    def import_code(self) -> Any:
+        return _import_outside(self) if self.outside else resolve(self.code)
+
     def build(self, card: Card) -> Model:
         """Import the code, and return a model that is yet to be fitted or restored."""
         if self.hourly_code and card.task.hourly:
             return cast(Model, resolve(self.hourly_code)(card))
-        code = _import_outside(self) if self.outside else resolve(self.code)
+        code = self.import_code()
         model: Model = (
             resolve(WRAPPERS[self.kind])(card, code) if self.kind in WRAPPERS else code(card)
         )

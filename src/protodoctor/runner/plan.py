@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container
 from itertools import product
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from protodoctor.core.errors import InputError
@@ -66,6 +65,7 @@ class Plan:
             "paper": is_papers,
             "ablation": is_papers and run.window == self.longest,
             "applied": True,
+            "study": False,
             "audit": (run.protocol, run.window) == self.described and has_statics,
         }
         return wanted_by_role[entry.role]
@@ -162,7 +162,7 @@ class Plan:
         recipe = {"name": model, "algorithm": entry.algorithm, "seed": seed}
         return call(
             code,
-            uses=self._code_of(model),
+            uses=self.models[model].sources,
             # The label is left out, so that renaming a model does not train it again.
             entry=entry.model_dump(exclude={"offers", "role"}) | {"label": model},
             recipe=recipe | {"settings": self.model_settings(model)},
@@ -174,13 +174,9 @@ class Plan:
         outside = [self.models[model] for model in models if self.models[model].outside]
         return call(
             "prediction.held_out:predict_test_stays",
-            uses=[used for model in models for used in self._code_of(model)],
+            uses=[used for model in models for used in self.models[model].sources],
             registry={entry.algorithm: entry.model_dump() for entry in outside},
         )
-
-    def _code_of(self, model: str) -> list[str | Path]:
-        entry = self.models[model]
-        return [*entry.modules, *([entry.file] if entry.file else [])]
 
     def _runs_of(self, protocol: str, window: str) -> list[Run]:
         return [run for run in self.runs if (run.protocol, run.window) == (protocol, window)]

@@ -8,7 +8,7 @@ from typing import Any
 from protodoctor.cohorts.labels import FACTS, conditions
 from protodoctor.cohorts.tasks import Task, load_tasks
 from protodoctor.core.errors import InputError, raise_all, unknown
-from protodoctor.papers.gam_study.settings import PAPERS_TASKS
+from protodoctor.papers.gam_study.settings import PAPERS_TASKS, Contender, StudyModel
 from protodoctor.runner.calls import call
 from protodoctor.runner.job import ERROR_MARK
 from protodoctor.runner.plan import Plan
@@ -24,6 +24,7 @@ class StudyPlan:
         self.is_possible = not plan.task.hourly
         self.tables = plan.tables(*(f"tabular-{name}" for name in [*TABLES, "shapes"]))
         self.figures = plan.figures(plan.shareable, *(f"tabular-{name}" for name in FIGURES))
+        self.models = {name: self._contender(name, m) for name, m in self.design.models.items()}
         self.titles: dict[str, str] = {}
         self.tasks: dict[str, Task] = {}  # those that the source can label, the run's own first
         self.unlabelled: dict[str, str] = {}  # the reason, for each of the others
@@ -34,6 +35,17 @@ class StudyPlan:
             name if re.fullmatch("[a-z0-9-]+", name) else f"task_{number}": name
             for number, name in enumerate(self.tasks)
         }
+
+    def _contender(self, name: str, model: StudyModel) -> Contender:
+        able = {
+            n: e for n, e in self.plan.models.items() if e.kind in ("estimator", "scikit-learn")
+        }
+        raise_all([*unknown("model for the GAM study", [model.like or name], able)])
+        entry, fields = able[model.like or name], model.model_dump()
+        if entry.outside:  # a user's classifier starts from its own settings
+            fields["preset"] = entry.settings | model.preset
+            fields["preset"].pop("reads")
+        return Contender(**fields, entry=entry)
 
     def _add_task(self, name: str, value: str | float | None) -> None:
         settings, source = self.plan.settings, self.plan.source
@@ -100,8 +112,8 @@ class StudyPlan:
         )
 
     def _call(self, code: str, names: list[str], **arguments: object) -> str:
-        models = {name: self.design.models[name] for name in names}
-        uses = [model.code.split(":")[0] for model in models.values()]
+        models = {name: self.models[name] for name in names}
+        uses = [source for model in models.values() for source in model.entry.sources]
         return call(code, uses, models={n: m.model_dump() for n, m in models.items()}, **arguments)
 
 

@@ -7,7 +7,8 @@ from torch import Tensor
 from protodoctor.cohorts.splits import STOPPING_SHARE, patient_ranks
 from protodoctor.core.progress import log
 from protodoctor.models.nn.network import Stays
-from protodoctor.models.tabular.booster import grow
+from protodoctor.models.tabular.boosted_trees import BoostedTrees
+from protodoctor.models.tabular.estimator import Rows
 
 DEPTH = 4
 SWAPPED_SHARE = 0.5
@@ -24,15 +25,14 @@ class Teacher:
         self, ranked: Tensor, training: Stays, boosters: int, rate: float, seed: int
     ) -> None:
         self.ranked, self.statics, self.boosters = ranked, training.statics, []
-        x, y = _rows(ranked, training.statics), training.labels.cpu().numpy()
-        ranks = patient_ranks(y, training.patients.cpu().numpy(), seed)
+        labels, patients = training.labels.cpu().numpy(), training.patients.cpu().numpy()
+        rows = Rows(_rows(ranked, training.statics), labels, patients)
+        ranks = patient_ranks(labels, patients, seed)
         for n in range(boosters):
             aside = (ranks + n / boosters) % 1 < STOPPING_SHARE
-            booster, loss = grow(
-                (x[~aside], y[~aside]), (x[aside], y[aside]), DEPTH, rate, seed + n
-            )
-            self.boosters.append(booster)
-            log.info(f"teacher {n + 1}/{boosters}: loss {loss:.4f} on its stopping patients")
+            booster = BoostedTrees(depth=DEPTH, rate=rate, restrained=True, seed=seed + n)
+            self.boosters.append(booster.fit(rows.take(~aside), rows.take(aside)))
+            log.info(f"fitted teacher {n + 1}/{boosters}")
 
     def lessons(self) -> tuple[Tensor, Tensor, Tensor]:
         """Invent stays that mix two training stays' variables. Return them and their risks."""
@@ -41,7 +41,7 @@ class Teacher:
         source = torch.where(torch.rand(count, variables) < SWAPPED_SHARE, second, first)
         ranked, statics = self.ranked[source, torch.arange(variables)], self.statics[first[:, 0]]
         rows = _rows(ranked, statics)
-        logits = [booster.inplace_predict(rows, predict_type="margin") for booster in self.boosters]
+        logits = [booster.logits(rows) for booster in self.boosters]
         return (
             ranked,
             statics,

@@ -1,61 +1,81 @@
 """An explainable boosting machine without interactions, stored as one step function a feature."""
 
 import warnings
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 
-from protodoctor.core.progress import log
 from protodoctor.models.interface import Arrays
-from protodoctor.models.tabular.model import Rows, TabularModel
+from protodoctor.models.tabular.estimator import Estimator, Rows
 
 
-class StepModel(TabularModel):
-    def fit_rows(self, training: Rows, validation: Rows) -> Arrays:
-        settings = {name: value for name, value in self.settings.items() if name != "reads"}
-        return fit_ebm(training, validation, self.card.recipe.seed, **settings)
+@dataclass
+class EBM(Estimator):
+    """The mean of several bags. A further fit adds only the bags that it lacks."""
 
-    def row_logits(self, features: np.ndarray) -> np.ndarray:
-        return logits(self.arrays, features)
+    needs_scaling = False
+    bins: int = 256
+    outer_bags: int = 8
+    inner_bags: int = 0
+    smoothing_rounds: int = 75
+    rate: float = 0.015
+    rounds: int = 5000
+    patience: int | None = 50
+    tolerance: float = 1e-4
+    falling: Sequence[int] = ()  # the columns whose rise may only lower the risk
+    bags_fitted: int = field(default=0, init=False, repr=False)
 
+    def fit(self, training: Rows, validation: Rows | None = None) -> Self:
+        from interpret.glassbox import ExplainableBoostingClassifier
 
-def fit_ebm(
-    training: Rows,
-    validation: Rows,
-    seed: int,
-    outer_bags: int,
-    max_bins: int,
-    learning_rate: float,
-    max_rounds: int,
-) -> Arrays:
-    """Each bag is a bootstrap sample of the training stays, and stops on the validation stays."""
-    from interpret.glassbox import ExplainableBoostingClassifier
-
-    model = ExplainableBoostingClassifier(
-        feature_types=["continuous"] * training.features.shape[1],
-        interactions=0,
-        outer_bags=outer_bags,
-        max_bins=max_bins,
-        learning_rate=learning_rate,
-        max_rounds=max_rounds,
-        smoothing_rounds=min(25, max_rounds // 4),
-        early_stopping_rounds=10,
-        n_jobs=1,
-        random_state=seed,
-    )
-    log.info(f"boosting {training.features.shape[1]:,} features in {outer_bags} bags")
-    count = len(training.labels)
-    drawn = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), outer_bags)
-    # interpret reads a positive entry as copies to train on, and a negative one as validation.
-    bags = np.hstack([drawn, np.full((outer_bags, len(validation.labels)), -1)]).astype(np.int8)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Missing values detected|All-NaN slice")
-        model.fit(
-            np.vstack([training.features, validation.features]),
-            np.r_[training.labels, validation.labels],
-            bags=bags.T,
+        rows, bags = self._new_bags(training, validation)
+        model = ExplainableBoostingClassifier(
+            feature_types=["continuous"] * rows.features.shape[1],
+            interactions=0,
+            max_bins=self.bins,
+            outer_bags=len(bags),
+            inner_bags=self.inner_bags,
+            smoothing_rounds=self.smoothing_rounds,
+            learning_rate=self.rate,
+            max_rounds=self.rounds,
+            early_stopping_rounds=self.patience or 0,
+            early_stopping_tolerance=self.tolerance,
+            n_jobs=1,
+            random_state=self.seed + self.bags_fitted,
         )
-    return to_arrays(model)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Missing values detected|All-NaN slice")
+            model.fit(rows.features, rows.labels.astype(int), bags=bags.astype(np.int8).T)
+        for column in self.falling:
+            model.monotonize(column, increasing=False)
+        new, earlier_share = to_arrays(model), self.bags_fitted / self.outer_bags
+        for name in ("scores", "intercept") if self.bags_fitted else ():  # the cuts are the same
+            new[name] = earlier_share * self.arrays[name] + (1 - earlier_share) * new[name]
+        self.arrays, self.bags_fitted = new, self.outer_bags
+        return self
+
+    def _new_bags(self, training: Rows, validation: Rows | None) -> tuple[Rows, np.ndarray]:
+        """Return the rows, and (bag, row): the copies of it to train on, or -1 to stop on it.
+
+        With validation rows, a bag is a bootstrap sample. Without, it sets some patients aside.
+        """
+        numbers, count = range(self.bags_fitted, self.outer_bags), len(training.labels)
+        if validation is None:
+            return training, np.where([training.set_aside(self.seed + n) for n in numbers], -1, 1)
+        rng = np.random.default_rng(self.seed + self.bags_fitted)
+        drawn = rng.multinomial(count, np.full(count, 1 / count), len(numbers))
+        watched = np.full((len(numbers), len(validation.labels)), -1)
+        together = Rows(*map(np.concatenate, zip(training, validation, strict=True)))
+        return together, np.hstack([drawn, watched])
+
+    def logits(self, features: np.ndarray) -> np.ndarray:
+        total = np.repeat(self.arrays["intercept"], len(features))
+        steps = zip(features.T, self.arrays["cuts"], self.arrays["scores"], strict=True)
+        for values, cuts, scores in steps:
+            total += scores[np.where(np.isnan(values), 0, 1 + cuts.searchsorted(values, "right"))]
+        return total
 
 
 def to_arrays(model: Any) -> Arrays:
@@ -67,10 +87,3 @@ def to_arrays(model: Any) -> Arrays:
         "scores": np.array([np.pad(s, (0, widest + 3 - len(s))) for s in model.term_scores_]),
         "intercept": np.asarray(model.intercept_, np.float64),
     }
-
-
-def logits(arrays: Arrays, features: np.ndarray) -> np.ndarray:
-    total = np.repeat(arrays["intercept"], len(features))
-    for values, cuts, scores in zip(features.T, arrays["cuts"], arrays["scores"], strict=True):
-        total += scores[np.where(np.isnan(values), 0, 1 + np.searchsorted(cuts, values, "right"))]
-    return total

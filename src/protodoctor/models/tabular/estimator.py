@@ -1,66 +1,72 @@
-"""What the study's classifiers share."""
+"""The one interface of the algorithms that read a row of features a sample.
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, Self
+The fixed split and the GAM study both fit through it. A module imports its library only to fit,
+wherever predicting can do without it.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
 
 from protodoctor.cohorts.splits import STOPPING_SHARE, patient_ranks
-from protodoctor.core.errors import NotConvergedError
+from protodoctor.core.errors import NotConvergedError, raise_all, unknown
+from protodoctor.features.scaling import Scaler
+from protodoctor.models.interface import Arrays
 
 
-@contextmanager
-def converging() -> Iterator[None]:
-    """Make an error of what scikit-learn only warns about."""
-    with warnings.catch_warnings(action="error", category=ConvergenceWarning):
-        try:
-            yield
-        except ConvergenceWarning:
-            raise NotConvergedError from None
+class Rows(NamedTuple):
+    features: np.ndarray  # float32 (sample, feature)
+    labels: np.ndarray
+    patients: np.ndarray  # the same number for the samples of one patient
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        return Rows(self.features[rows], self.labels[rows], self.patients[rows])
+
+    def scaled(self, scaler: Scaler) -> "Rows":
+        return self._replace(features=scaler.apply(self.features))
+
+    def set_aside(self, seed: int) -> np.ndarray:
+        """Return which rows to stop on, where a fit is given no validation rows."""
+        return patient_ranks(self.labels, self.patients, seed) < STOPPING_SHARE
 
 
-class Classifier(ClassifierMixin, BaseEstimator):
-    """A scikit-learn classifier of 0 against 1, on standardised numbers and 0/1 indicators.
+@dataclass(kw_only=True)
+class Estimator(ABC):
+    """Its fields are its settings. Fitted again to the same rows, it builds on what it has."""
 
-    With `warm_start`, a second `fit` on the same rows builds on the first.
-    """
+    needs_scaling: ClassVar[bool] = True  # else it takes raw values, with NaN for a missing one
+    seed: int = 0
+    arrays: Arrays = field(default_factory=dict, init=False, repr=False)
 
-    warm_start: bool = False
+    @abstractmethod
+    def fit(self, training: Rows, validation: Rows | None = None) -> Self:
+        """Learn from `training`. An algorithm that stops early may watch `validation`."""
 
-    def fit(self, features: Any, labels: Any, patients: np.ndarray | None = None) -> Self:
-        """`patients` keeps a patient's stays on one side of any split that the fit makes."""
-        features, labels = np.asarray(features, np.float32), np.asarray(labels, np.float32)
-        patients = np.arange(len(labels)) if patients is None else patients
-        self._fit(features, labels, patients, self.warm_start and hasattr(self, "classes_"))
-        self.classes_, self.n_features_in_ = np.arange(2), features.shape[1]
+    @abstractmethod
+    def logits(self, features: np.ndarray) -> np.ndarray:
+        """Return the log odds of each row."""
+
+    def configure(self, **settings: Any) -> Self:
+        known = [setting.name for setting in fields(self) if setting.init]
+        raise_all([*unknown(f"setting of {type(self).__name__},", settings, known)])
+        vars(self).update(settings)
         return self
 
-    def _fit(self, x: np.ndarray, y: np.ndarray, patients: np.ndarray, resume: bool) -> None:
-        raise NotImplementedError
+    def not_converged(self) -> NotConvergedError:
+        return NotConvergedError(
+            f"{self} did not converge. Take that value out of its settings under tuning or study."
+        )
 
-    def _logits(self, x: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
+    def weights(self) -> Arrays:
+        return self.arrays
 
-    def decision_function(self, features: Any) -> np.ndarray:
-        return np.asarray(self._logits(np.asarray(features, np.float32)), np.float64)
-
-    def predict_proba(self, features: Any) -> np.ndarray:
-        return np.asarray(expit(self.decision_function(features)[:, None] * [-1, 1]))
-
-    def predict(self, features: Any) -> np.ndarray:
-        return (self.decision_function(features) > 0).astype(int)
+    def restore(self, weights: Arrays) -> None:
+        self.arrays = weights
 
 
-def is_numeric(x: np.ndarray) -> np.ndarray:
+def is_numeric(features: np.ndarray) -> np.ndarray:
     """Return which columns are neither indicators nor constant."""
-    return np.asarray(((x != 0) & (x != 1)).any(axis=0) & (x != x[0]).any(axis=0))
-
-
-def stopping_rows(labels: np.ndarray, patients: np.ndarray, seed: int) -> np.ndarray:
-    """Return which rows to set aside for early stopping."""
-    return patient_ranks(labels, patients, seed) < STOPPING_SHARE
+    is_indicator = ((features == 0) | (features == 1)).all(axis=0)
+    return np.asarray(~is_indicator & (features != features[0]).any(axis=0))

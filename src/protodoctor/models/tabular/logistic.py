@@ -1,43 +1,42 @@
-"""The benchmark's logistic regression: mean imputation, z-scores and an L2 penalty."""
+"""Logistic regression, with the solver that suits each penalty."""
+
+import warnings
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 
-from protodoctor.core.errors import InputError, NotConvergedError
-from protodoctor.features.scaling import Scaler
-from protodoctor.models.interface import Arrays, log_loss
-from protodoctor.models.tabular.model import Rows, TabularModel
+from protodoctor.models.tabular.estimator import Estimator, Rows
+
+SOLVERS: dict[str, dict[str, Any]] = {
+    "l2": {"solver": "newton-cholesky", "l1_ratio": 0},
+    # liblinear penalises the intercept too, but hardly once it is scaled up.
+    "l1": {"solver": "liblinear", "l1_ratio": 1, "intercept_scaling": 10, "tol": 1e-3},
+}
 
 
-class LogisticModel(TabularModel):
-    def fit_rows(self, training: Rows, validation: Rows) -> Arrays:
-        self.card.fitted["C"], arrays = fit_logistic(
-            training, validation, self.settings["penalties"]
-        )
-        return arrays
+@dataclass
+class Logistic(Estimator):
+    C: float = 1.0
+    penalty: str = "l2"
+    class_weight: str | None = None
+    solver: Any = field(default=None, init=False, repr=False)
 
-    def row_logits(self, features: np.ndarray) -> np.ndarray:
-        return logits(self.arrays, features)
+    def fit(self, training: Rows, validation: Rows | None = None) -> Self:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.linear_model import LogisticRegression
 
+        if self.solver is None:
+            self.solver = LogisticRegression(max_iter=1000, warm_start=True, random_state=0)
+        self.solver.set_params(C=self.C, class_weight=self.class_weight, **SOLVERS[self.penalty])
+        with warnings.catch_warnings(action="error", category=ConvergenceWarning):
+            try:
+                self.solver.fit(training.features.astype(float), training.labels)
+            except ConvergenceWarning:
+                raise self.not_converged() from None
+        weight, intercept = self.solver.coef_[0], self.solver.intercept_
+        self.arrays = {"weight": weight.copy(), "intercept": intercept.copy()}
+        return self
 
-def fit_logistic(training: Rows, validation: Rows, penalties: list[float]) -> tuple[float, Arrays]:
-    """Fit along the penalties, each from the last, and keep the best on the validation stays."""
-    from protodoctor.models.tabular.linear import Logistic  # predicting does without scikit-learn
-
-    scaler = Scaler.fit(training.features)
-    scaled, estimator, fits = scaler.apply(training.features), Logistic(warm_start=True), []
-    for penalty in sorted(penalties):
-        try:
-            model = estimator.set_params(C=penalty).fit(scaled, training.labels).model_
-        except NotConvergedError:
-            raise InputError(
-                f"lr did not converge with C = {penalty}. Take it out of lr's penalties."
-            ) from None
-        arrays = {"mean": np.array(scaler.mean), "sd": np.array(scaler.sd)}
-        arrays |= {"weight": model.coef_[0].copy(), "intercept": model.intercept_.copy()}
-        fits.append((penalty, arrays))
-    return min(fits, key=lambda f: log_loss(validation.labels, logits(f[1], validation.features)))
-
-
-def logits(arrays: Arrays, features: np.ndarray) -> np.ndarray:
-    scaled = Scaler(mean=arrays["mean"].tolist(), sd=arrays["sd"].tolist()).apply(features)
-    return np.asarray(scaled @ arrays["weight"] + arrays["intercept"])
+    def logits(self, features: np.ndarray) -> np.ndarray:
+        return np.asarray(features @ self.arrays["weight"] + self.arrays["intercept"])

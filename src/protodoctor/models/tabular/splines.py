@@ -1,6 +1,7 @@
 """GAM-Splines: pyGAM's model and objective, solved by Newton steps with conjugate gradients."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -9,8 +10,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
-from protodoctor.core.errors import NotConvergedError
-from protodoctor.models.tabular.estimator import Classifier, is_numeric
+from protodoctor.models.tabular.estimator import Estimator, Rows, is_numeric
 
 RIDGE = 1.5e-8  # on every coefficient
 MOST_STEPS = 200
@@ -20,37 +20,43 @@ BLOCK_STEPS = 8  # for which the features' own blocks, which change little, are 
 SETTLED, CRAWLING = 1e-8, 3e-5
 
 
-@dataclass(eq=False)
-class SplineGAM(Classifier):
+@dataclass
+class SplineGAM(Estimator):
     """Log loss + smoothing / 2 x the squared second differences of each feature's coefficients."""
 
     splines: int = 25
     smoothing: float = 0.6
-    warm_start: bool = False
 
-    def _fit(self, x: np.ndarray, y: np.ndarray, patients: np.ndarray, resume: bool) -> None:
-        self.numeric_ = is_numeric(x)
-        self.low_, self.span_ = x[:, self.numeric_].min(axis=0), np.ptp(x[:, self.numeric_], axis=0)
-        problem = _Problem(self._positions(x), self._plain(x), y, self.splines, self.smoothing)
-        resume = resume and len(self.coefficients_) == problem.size
-        self.coefficients_: np.ndarray = problem.solve(
-            self.coefficients_ if resume else np.zeros(problem.size)
-        )
+    def fit(self, training: Rows, validation: Rows | None = None) -> Self:
+        features, start = training.features, self.arrays.get("coefficients", np.empty(0))
+        numeric = is_numeric(features)
+        low, span = features.min(axis=0)[numeric], np.ptp(features, axis=0)[numeric]
+        self.arrays = {"numeric": numeric, "low": low, "span": span}
+        problem = _Problem(*self._columns(features), training.labels, self.splines, self.smoothing)
+        start = start if len(start) == problem.size else np.zeros(problem.size)
+        coefficients = problem.solve(start)
+        if coefficients is None:
+            raise self.not_converged()
+        self.arrays["coefficients"] = coefficients
+        return self
 
-    def _positions(self, x: np.ndarray) -> np.ndarray:
-        """Return (feature, row), with the training minimum at 0 and the maximum at 1."""
-        return np.array((x[:, self.numeric_] - self.low_).T / self.span_[:, None], float, order="C")
+    def _columns(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the positions, (feature, row), with the training minimum at 0 and the maximum
+        at 1, and the plain columns, (row, column), which are the intercept and the indicators.
+        """
+        numeric, low, span = (self.arrays[name] for name in ("numeric", "low", "span"))
+        positions = np.array(((features[:, numeric] - low) / span).T, float, order="C")
+        return positions, np.column_stack([np.ones(len(features)), features[:, ~numeric]])
 
-    def _plain(self, x: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.ones(len(x)), x[:, ~self.numeric_]])
-
-    def _logits(self, x: np.ndarray) -> np.ndarray:
-        plain = self._plain(x)
-        total = plain @ self.coefficients_[: plain.shape[1]]
-        curves = self.coefficients_[plain.shape[1] :].reshape(-1, self.splines)
-        for position, coefficients in zip(self._positions(x), curves, strict=True):
+    def logits(self, features: np.ndarray) -> np.ndarray:
+        positions, plain = self._columns(features)
+        straight, curves = np.split(self.arrays["coefficients"], [plain.shape[1]])
+        total = plain @ straight
+        for position, coefficients in zip(positions, curves.reshape(-1, self.splines), strict=True):
             curve, inside = BSpline(_knots(self.splines), coefficients, 3), position.clip(0, 1)
-            total += curve(inside) + (position - inside) * curve([0, 1], 1)[(position > 1) * 1]
+            # Beyond the training range, a curve goes on as a straight line.
+            slope = np.where(position > 1, curve(1, nu=1), curve(0, nu=1))
+            total += curve(inside) + (position - inside) * slope
         return np.asarray(total)
 
 
@@ -80,7 +86,7 @@ class _Problem:
     def __init__(
         self, positions: np.ndarray, plain: np.ndarray, y: np.ndarray, splines: int, weight: float
     ) -> None:
-        self.plain, self.y, self.first = plain, y, plain.shape[1]
+        self.plain, self.y, self.first = plain, y.astype(float), plain.shape[1]
         self.basis = _basis(positions, splines)
         self.size, self.shape = self.first + len(positions) * splines, (len(positions), splines)
         differences = np.diff(np.eye(splines), 2, axis=0)
@@ -116,7 +122,8 @@ class _Problem:
             products = weights[:, None] * values[..., a] * values[..., b]
             sums = np.bincount(start, products.ravel(), self.basis.shape[1]).reshape(self.shape)
             blocks[:, cells + a, cells + b] += sums[:, cells]
-            blocks[:, cells + b, cells + a] += sums[:, cells] * (a != b)
+            if a != b:
+                blocks[:, cells + b, cells + a] += sums[:, cells]
         return np.linalg.inv(blocks + 1e-6 * np.eye(self.shape[1]))
 
     def preconditioner(self, weights: np.ndarray, inverses: np.ndarray) -> LinearOperator:
@@ -134,7 +141,8 @@ class _Problem:
 
         return LinearOperator((self.size, self.size), apply, dtype=float)
 
-    def solve(self, vector: np.ndarray) -> np.ndarray:
+    def solve(self, vector: np.ndarray) -> np.ndarray | None:
+        """Return the optimum, from the start `vector`, or None if the steps do not settle."""
         logits, promised = self.forward(vector), np.inf
         for number in range(MOST_STEPS):
             risks = expit(logits)
@@ -160,4 +168,4 @@ class _Problem:
                 if self.objective(vector + size * step, logits + size * change) < before:
                     break
             vector, logits = vector + size * step, logits + size * change
-        raise NotConvergedError
+        return None

@@ -13,10 +13,10 @@ from protodoctor.core.progress import log
 from protodoctor.features.scaling import Scaler
 from protodoctor.metrics.ranking import auroc
 from protodoctor.models.interface import logistic
-from protodoctor.models.tabular.model import Rows
+from protodoctor.models.tabular.estimator import Rows
 from protodoctor.papers.gam_study.cohort import StudyCohort
 from protodoctor.papers.gam_study.imputation import impute
-from protodoctor.papers.gam_study.settings import Appendix, Imputation, StudyModel
+from protodoctor.papers.gam_study.settings import Appendix, Contender, Imputation
 from protodoctor.papers.gam_study.tuning import build, fit
 
 Experiment = tuple[str, float | None, Rows, Rows]  # the method, its ratio, training and test
@@ -26,7 +26,7 @@ def run_appendix(
     table: Path,
     description: Path,
     fold: int,
-    models: dict[str, StudyModel],
+    models: dict[str, Contender],
     appendix: Appendix,
     scores: Path,
 ) -> None:
@@ -51,7 +51,7 @@ def run_appendix(
         for title, ratio, training, test in experiments:
             log.info(f"{task}: {title} {ratio or ''}".strip())
             for name, model in models.items():
-                logits = fit(build(model, {}), training).decision_function(test.features)
+                logits = fit(build(model, {}), training).logits(test.features).astype(float)
                 cell = {"task": task, "fold": fold, "model": name, "method": title, "ratio": ratio}
                 brier = float(np.mean((logistic(logits) - test.labels) ** 2))
                 results.append(cell | {"auroc": auroc(test.labels, logits), "brier": brier})

@@ -14,7 +14,7 @@ from protodoctor.core.files import read_json, write_json
 from protodoctor.core.schema import Schema
 from protodoctor.features.extract import cut_window
 from protodoctor.features.summaries import summary_names
-from protodoctor.models.tabular.model import Rows
+from protodoctor.models.tabular.estimator import Rows
 from protodoctor.papers.gam_study.features import counterparts, features_of, find_codes, split_name
 from protodoctor.sources.catalog import Protocol
 

@@ -55,5 +55,5 @@ def describe(feature: str, schema: Schema) -> tuple[str, str]:
     variable = next(variable for variable in schema.variables if variable.code == code)
     words = f"{variable.label}: {STATISTIC_WORDS[statistic]}"
     if period != "+100%":
-        words += f" in the {'first' if period.startswith('+') else 'last'} {period[1:]}"
+        words += f" in the {'first' if period.startswith('+') else 'last'} {period[1:]} of its span"
     return words, "" if statistic in ("skew", "len") else variable.unit

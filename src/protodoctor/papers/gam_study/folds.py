@@ -14,7 +14,7 @@ from protodoctor.features.scaling import Scaler
 from protodoctor.models.interface import logistic
 from protodoctor.papers.gam_study.cohort import Fold, StudyCohort
 from protodoctor.papers.gam_study.features import split_name
-from protodoctor.papers.gam_study.settings import StudyModel
+from protodoctor.papers.gam_study.settings import Contender
 from protodoctor.papers.gam_study.shapes import shapes
 from protodoctor.papers.gam_study.tuning import build, fit, tune
 
@@ -44,7 +44,7 @@ def fit_fold(
     selected: Path,
     task: str,
     fold: int,
-    models: dict[str, StudyModel],
+    models: dict[str, Contender],
     keep: int,
     published: list[str],
     deciding_stays: int,
@@ -76,7 +76,7 @@ def sparse_variables(cohort: StudyCohort, task: str, fold: int) -> list[str]:
 
 
 def evaluate(
-    cohort: StudyCohort, fold: Fold, models: dict[str, StudyModel], deciding_stays: int, drawn: bool
+    cohort: StudyCohort, fold: Fold, models: dict[str, Contender], deciding_stays: int, drawn: bool
 ) -> list[dict[str, Any]]:
     """Return each model's winning setting, its test risks and, if they are `drawn`, its shapes."""
     scaler, results = Scaler.fit(fold.training.features, fold.numeric), []
@@ -90,7 +90,7 @@ def evaluate(
             )
         setting = tune(model, fold.training, fold.numeric, deciding_stays)
         estimator = fit(build(model, setting), training)
-        risks = logistic(estimator.decision_function(test.features)).tolist()
+        risks = logistic(estimator.logits(test.features).astype(float)).tolist()
         curves = shapes(estimator, scaler, fold, cohort) if drawn and model.is_additive else {}
         results.append({"model": name, "setting": setting, "risks": risks, "shapes": curves})
         log.info(f"  {name}: {setting} ({time.monotonic() - started:.1f} s)")

@@ -98,8 +98,8 @@ def _differences(
         others = [name for name in ranked if models[name].family in families]
         if black_boxes and others:
             differences[f"gap to {title}"] = draws[black_boxes[0]] - draws[others[0]]
-    plain = {models[name].code: name for name in draws if models[name].family != "variant"}
     for name in draws:
-        if models[name].family == "variant" and models[name].code in plain:
-            differences[f"cost of {name}"] = draws[plain[models[name].code]] - draws[name]
+        plain = models[name].like
+        if models[name].family == "variant" and plain and plain in draws:
+            differences[f"cost of {name}"] = draws[plain] - draws[name]
     return differences

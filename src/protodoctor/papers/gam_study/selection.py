@@ -13,7 +13,7 @@ from protodoctor.core.files import write_json
 from protodoctor.core.progress import Ticker
 from protodoctor.features.scaling import Scaler
 from protodoctor.metrics.ranking import auroc, aurocs
-from protodoctor.models.tabular.lasso import fit_lassos, screen
+from protodoctor.metrics.regression import fit_regressions, screen_additions
 from protodoctor.papers.gam_study.cohort import StudyCohort
 
 SHORTLIST = 6
@@ -55,7 +55,7 @@ class _Search:
         rows = np.array([_with_intercept(chosen) for chosen in sets])
         scores, fits = np.zeros(len(sets)), []
         for (x, y, z, truth), start in zip(self.parts, self.coefficients, strict=True):
-            fits.append(fit_lassos(x[rows], y, start[rows], self.penalty))
+            fits.append(fit_regressions(x[rows], y, start[rows], self.penalty))
             scores += aurocs(truth, (fits[-1][:, None].astype(np.float32) @ z[rows])[:, 0])
         winner, coefficients = int(scores.argmax()), np.zeros_like(self.coefficients)
         coefficients[:, rows[winner]] = [fit[winner] for fit in fits]
@@ -65,7 +65,7 @@ class _Search:
         """Return the most promising sets with one more column."""
         rows, scores = _with_intercept(chosen), 0.0
         for (x, y, z, truth), start in zip(self.parts, self.coefficients, strict=True):
-            fits = screen(x[rows], x[1:], y, start[rows], self.penalty).astype(np.float32)
+            fits = screen_additions(x[rows], x[1:], y, start[rows], self.penalty).astype(np.float32)
             scores += aurocs(truth, fits[:, :-1] @ z[rows] + fits[:, -1:] * z[1:])
         ranked = [int(c) for c in np.argsort(-np.asarray(scores), kind="stable") if c not in chosen]
         return [(*chosen, column) for column in ranked[:SHORTLIST]]
@@ -103,7 +103,7 @@ def select_features(
         training, test = (_columns(scaler.apply(x)) for x in (raw, outer.test.features))
         for chosen in select(raw, labels, inner, min(size, len(cohort.pool))):
             rows, start = _with_intercept(chosen), np.zeros((1, len(chosen) + 1))
-            fit = fit_lassos(training[None, rows], labels, start, penalty_for(len(labels)))[0]
+            fit = fit_regressions(training[None, rows], labels, start, penalty_for(len(labels)))[0]
             area = auroc(outer.test.labels, fit @ test[rows])
             steps.append({"features": [cohort.pool[column] for column in chosen], "auroc": area})
     write_json(selected, {"task": task, "steps": steps})

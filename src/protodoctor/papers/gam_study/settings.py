@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, PositiveInt
 
 from protodoctor.core.schema import Record
 from protodoctor.core.user_yaml import with_numbers
+from protodoctor.models.registry import Entry
 
 PAPERS_TASKS = {"mortality": "Mortality", "los3": "Stay over 3 days", "los7": "Stay over 7 days"}
 # By table of the paper: each feature set, and the set that its changes are measured from.
@@ -27,13 +28,13 @@ Numbers = BeforeValidator(with_numbers)  # the command line gives them as text
 
 
 class StudyModel(Record):
-    """How one model takes part. config/models.yaml describes the keys."""
+    """How one model takes part. config/study.yaml describes the keys."""
 
     label: str
-    code: str = Field(pattern=r"^models\.tabular\.[a-z_]+:[A-Za-z_]+$")
+    like: str | None = None
     colour: str = "#6b7280"
     family: Literal["black box", "linear", "tree", "GAM", "variant"]
-    preset: Annotated[dict[str, Any], Numbers]
+    preset: Annotated[dict[str, Any], Numbers] = {}
     path: str | None = None
     grid: Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]] | None, Numbers] = None
     sets: list[FeatureSet] = [name for table in TABLES.values() for name in table]
@@ -47,6 +48,12 @@ class StudyModel(Record):
     def fitted_sets(self) -> list[str]:
         """A linear model also runs on the window statistics alone, for Figure 2's dashed line."""
         return [*self.sets, "None"] if self.family == "linear" else self.sets
+
+
+class Contender(StudyModel):
+    """A model of the study, with the registry's entry that supplies its code."""
+
+    entry: Entry
 
 
 class Selection(Record):

@@ -98,11 +98,10 @@ def draw_shapes(results: StudyResults, grid: Grid, context: ReportContext) -> Fi
     """Draw a grid of shapes over a row of histograms. A wide grid goes on below itself."""
     columns = min(WIDEST, len(grid.heads))
     starts = range(0, len(grid.heads), columns)
-    heights = [1.35 if len(grid.rows) > 1 else 2.4] * len(grid.rows) + [0.5]
+    heights = [1.35 if len(grid.rows) > 1 else 2.0] * len(grid.rows) + [0.5]
     width, tall = min(11.5, 3 * columns + 2.5), sum(heights) + 1.3
-    footnote = textwrap.fill(context.line, int(17 * width))
-    height = tall * len(starts) + 0.15 * len(footnote.splitlines())
-    figure, shapes = new_figure(width, height, footnote), []
+    height = tall * len(starts) + 0.15
+    figure, shapes = new_figure(width, height, context.line), []
     for block, start in enumerate(starts):
         top, bottom = 1 - (block * tall + 0.45) / height, 1 - (block * tall + tall - 0.75) / height
         place = figure.add_gridspec(len(heights), columns, top=top, bottom=bottom, right=0.985)

@@ -1,15 +1,11 @@
 """An additive model's shape functions, in clinical units."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from protodoctor.features.scaling import Scaler
+from protodoctor.models.tabular.estimator import Estimator
 from protodoctor.papers.gam_study.cohort import Fold, StudyCohort
 from protodoctor.report.disclosure import SMALLEST_COUNT
-
-if TYPE_CHECKING:
-    from protodoctor.models.tabular.estimator import Classifier
 
 POINTS = 121
 TAIL = 0.005  # the share of the values that is cut at each end
@@ -31,7 +27,7 @@ def drawn_values(cohort: StudyCohort, feature: str) -> np.ndarray:
 
 
 def shapes(
-    estimator: "Classifier", scaler: Scaler, fold: Fold, cohort: StudyCohort
+    estimator: Estimator, scaler: Scaler, fold: Fold, cohort: StudyCohort
 ) -> dict[str, list[float]]:
     """Return each feature's log odds at its `drawn_values`, less their mean in training."""
     training, found = fold.training.features, {}
@@ -43,6 +39,6 @@ def shapes(
         rows[:, is_own] = np.vstack(
             [values == list(codes) if codes else values, typical[:, is_own]]
         )
-        logits = estimator.decision_function(scaler.apply(rows))
+        logits = estimator.logits(scaler.apply(rows))
         found[feature] = (logits[: len(values)] - logits[len(values) :].mean()).tolist()
     return found

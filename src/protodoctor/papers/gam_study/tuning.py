@@ -5,23 +5,19 @@ a part of the rows; the best third go on with three times as many, until two are
 are compared on all the rows of one or more inner folds.
 """
 
-import inspect
 import math
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from protodoctor.cohorts.splits import INNER_FOLDS, patient_folds, patient_ranks
-from protodoctor.core.errors import InputError, NotConvergedError
-from protodoctor.core.files import resolve
+from protodoctor.core.errors import InputError
 from protodoctor.features.scaling import Scaler
 from protodoctor.metrics.ranking import auroc
-from protodoctor.models.tabular.model import Rows
-from protodoctor.papers.gam_study.settings import StudyModel
-
-if TYPE_CHECKING:
-    from protodoctor.models.tabular.estimator import Classifier
+from protodoctor.models.tabular.estimator import Estimator, Rows
+from protodoctor.models.tabular.model import new_estimator
+from protodoctor.papers.gam_study.settings import Contender
 
 FINALISTS = 2
 FEWEST_ROWS = 1500  # that a round may train on
@@ -30,31 +26,23 @@ FALL, GAIN = 0.003, 0.001
 Setting = dict[str, Any]
 
 
-def build(model: StudyModel, setting: Setting) -> "Classifier":
-    kind = resolve(model.code)
-    warm = {"warm_start": True} if "warm_start" in inspect.signature(kind).parameters else {}
-    estimator: Classifier = kind(**warm)
-    try:
-        return estimator.set_params(**model.preset | setting)
-    except ValueError:
-        known = ", ".join(estimator.get_params())
-        raise InputError(f"{model.label} under the setting study takes only: {known}.") from None
+def build(model: Contender, setting: Setting) -> Estimator:
+    estimator = new_estimator(model.entry.import_code(), model.label)
+    return estimator.configure(**model.preset | setting)
 
 
-def fit(estimator: "Classifier", rows: Rows) -> "Classifier":
+def fit(estimator: Estimator, rows: Rows) -> Estimator:
     """Fit, or stop the run with the model and its setting named."""
     try:
-        return estimator.fit(*rows)
-    except (NotConvergedError, ValueError, np.linalg.LinAlgError) as error:
-        cause = "did not converge" if isinstance(error, NotConvergedError) else "failed"
+        return estimator.fit(rows)
+    except (ValueError, KeyError, np.linalg.LinAlgError) as error:
         raise InputError(
-            f"The fit of {type(estimator).__name__} with {estimator.get_params()} {cause}. "
-            "Take that value out of the model's grid, under the setting study."
+            f"{estimator} failed. Mend that model's preset or grid, under the setting study."
         ) from error
 
 
 def tune(
-    model: StudyModel,
+    model: Contender,
     rows: Rows,
     numeric: np.ndarray,
     deciding_stays: int,
@@ -79,8 +67,8 @@ def tune(
         for areas, candidate in zip(table, candidates, strict=True):
             estimator = build(model, candidate)
             for n, step in enumerate(path):
-                fit(estimator.set_params(**step), training)
-                areas[n] = auroc(labels[held], estimator.decision_function(watched))
+                fit(estimator.configure(**step), training)
+                areas[n] = auroc(labels[held], estimator.logits(watched))
                 if _is_hopeless(areas[: n + 1]):
                     break
         return table

@@ -1,10 +1,13 @@
-"""Many L1-penalised logistic regressions at once. Coefficient 0 is a free intercept."""
+"""Newton's method for many small logistic regressions at once, with or without an L1 penalty.
+
+Calibration and feature selection both use it. Coefficient 0 is never penalised.
+"""
 
 import numpy as np
 
 from protodoctor.core.errors import NotConvergedError
 
-MOST_SWEEPS, MOST_STEPS = 100, 30
+MOST_SWEEPS, MOST_STEPS = 100, 100
 SETTLED = 2e-3  # Newton's next step is about the square of this
 
 
@@ -12,22 +15,32 @@ def _risks(logits: np.ndarray) -> np.ndarray:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logits))
 
 
-def fit_lassos(x: np.ndarray, y: np.ndarray, start: np.ndarray, penalty: float) -> np.ndarray:
-    """Fit float32 (model, column, row) from `start`, (model, column)."""
+def fit_regressions(
+    x: np.ndarray,
+    y: np.ndarray,
+    start: np.ndarray,
+    penalty: float = 0,
+    offset: np.ndarray | float = 0,
+    settled: float = SETTLED,
+) -> np.ndarray:
+    """Fit (model, column, row) from `start`, (model, column). `offset` adds to the log odds."""
     point = start
     for _ in range(MOST_STEPS):
-        risks = _risks(point[:, None].astype(np.float32) @ x)
+        risks = _risks(point[:, None].astype(x.dtype) @ x + offset)
         hessian = (x * (risks * (1 - risks))) @ x.transpose(0, 2, 1)
-        gradient = (x @ (risks - y).astype(np.float32).transpose(0, 2, 1))[..., 0]
-        step = _descend(hessian, gradient, point, penalty) - point
+        gradient = x @ (risks - y).astype(x.dtype).transpose(0, 2, 1)
+        if penalty:
+            step = _descend(hessian, gradient[..., 0], point, penalty) - point
+        else:
+            step = -np.linalg.solve(hessian, gradient)[..., 0]
         longest = np.abs(step).max(axis=1, keepdims=True)
         point = point + step / np.maximum(1, longest)  # a long step would leave the quadratic model
-        if longest.max() < SETTLED:
+        if longest.max() < settled:
             return point
-    raise NotConvergedError
+    raise NotConvergedError("A logistic regression did not converge.")
 
 
-def screen(
+def screen_additions(
     x: np.ndarray, candidates: np.ndarray, y: np.ndarray, fit: np.ndarray, penalty: float
 ) -> np.ndarray:
     """Add each row of `candidates` to the model `fit` of x, (column, row), and take one step."""
