@@ -140,8 +140,7 @@ def test_mimic4_goes_through_the_whole_workflow(shared, tmp_path):
     )
     cohort = StoredCohort(out / "restricted/corrected/48h")
     stays = pl.read_csv(data / "icu/icustays.csv.gz", try_parse_dates=True)
-    stays = stays.filter(pl.col("first_careunit") == pl.col("last_careunit"))
-    stays = stays.filter(pl.col("hadm_id").is_unique(), pl.col("los") >= 2)
+    stays = stays.filter(pl.col("los") >= 2)
     assert cohort.stays["stay_id"].to_list() == sorted(stays["stay_id"])
     rates = pl.read_csv(
         data / "icu/chartevents.csv.gz", try_parse_dates=True, infer_schema_length=None

@@ -9,7 +9,7 @@ from protodoctor.core.errors import InputError
 from protodoctor.core.files import CONFIG, read_config, read_json, resolve
 from protodoctor.core.schema import Record, Schema, Static, Variable
 
-Kind = Literal["id", "number", "time", "text", "any"]
+Kind = Literal["id", "number", "time", "text"]
 
 
 class Table(Record):

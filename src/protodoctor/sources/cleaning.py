@@ -99,17 +99,17 @@ def clean(frame: pl.DataFrame, schema: Schema) -> tuple[pl.DataFrame, dict[str, 
         frame = _add_up_amounts(frame, schema)
         reasons.append("added to another")
         counts.append(_count(frame))
+    frame = _with_totals(frame if "rank" in frame else frame.with_columns(rank=0.0), schema)
+    with_totals = _count(frame)
     frame = _keep_greatest(frame)
-    reasons.append("lost a tie")
-    counts.append(_count(frame))
-    frame = _add_totals(frame, schema)
     kept = _count(frame)
     tally = {}
     for name in (variable.name for variable in schema.variables):
         left = [count.get(name, 0) for count in counts]
         lost = {reason: left[step] - left[step + 1] for step, reason in enumerate(reasons)}
-        final = kept.get(name, 0)
-        tally[name] = lost | {"added as a sum": final - left[-1], "kept": final}
+        before_ties, final = with_totals.get(name, 0), kept.get(name, 0)
+        lost["lost a tie"] = before_ties - final
+        tally[name] = lost | {"added as a sum": before_ties - left[-1], "kept": final}
     return frame, tally
 
 
@@ -145,7 +145,7 @@ def _add_up_amounts(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
 
 def _keep_greatest(frame: pl.DataFrame) -> pl.DataFrame:
     """Keep the greatest value of each instant, and any smaller one that was known before it."""
-    order = [*INSTANT, *(["rank"] if "rank" in frame else []), "value"]
+    order = [*INSTANT, "rank", "value"]
     beaten = _shares_instant_with_next()
     if "known" not in frame:
         return frame.sort(order).filter(~beaten).select(EVENT_COLUMNS)
@@ -158,17 +158,22 @@ def _shares_instant_with_next() -> pl.Expr:
     return pl.all_horizontal(pl.col(name).eq_missing(pl.col(name).shift(-1)) for name in INSTANT)
 
 
-def _add_totals(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+def _with_totals(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     """Where all parts of a total are charted at one time, their sum replaces the total."""
     for total in filter(schema.parts, schema.variables):
+        parts = [part.name for part in schema.parts(total)]
         sums = (
-            frame.filter(pl.col("variable").is_in([part.name for part in schema.parts(total)]))
+            _keep_greatest(
+                frame.filter(pl.col("variable").is_in(parts)).drop("known", strict=False)
+            )
             .group_by("stay_id", "hours")
             .agg(pl.col("value").sum(), parts=pl.len())
-            .filter(parts=len(total.sum_of))
+            .filter(parts=len(parts))
             .with_columns(variable=pl.lit(total.name, frame.schema["variable"]))
             .select(EVENT_COLUMNS)
         )
-        others = frame.join(sums, on=INSTANT, how="anti", maintain_order="left")
-        frame = pl.concat([others, sums], how="diagonal").sort(INSTANT, maintain_order=True)
+        is_total = pl.col("variable") == total.name
+        charted = frame.filter(is_total).join(sums, on=INSTANT, how="anti")
+        pieces = [frame.filter(~is_total), charted, sums]
+        frame = pl.concat(pieces, how="diagonal")
     return frame

@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import polars as pl
 import pyarrow as pa
@@ -37,6 +37,12 @@ _CAUSES = {
     "straddl": f"a line is over {LONGEST_LINE:,} bytes long, or a quote is never closed. {_AGAIN}",
     "UTF8": "it is not UTF-8 text. Save it as CSV UTF-8.",
     "conversion error": f"an id column holds text that is no number. {_AGAIN}",
+}
+_TYPES: dict[Kind, Any] = {
+    "id": pl.Int64,
+    "number": pl.Float64,
+    "time": pl.Datetime("us"),
+    "text": pl.String,
 }
 _EXPECTED = {"id": "a whole number", "number": "a number", "time": "like 2141-03-02 14:05:00"}
 
@@ -179,27 +185,26 @@ def skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
 def to_frame(batches: list[pa.RecordBatch], path: Path, table: Table) -> pl.DataFrame:
     """Join batches, and give each column its type. An absent extra column is all null."""
     frames = [pl.DataFrame(pa.Table.from_batches([batch])) for batch in batches]
-    frame = pl.concat(frames, how="vertical_relaxed", rechunk=True) if frames else pl.DataFrame()
-    return with_types(frame, path, table)
+    frame = pl.concat(frames, how="vertical_relaxed", rechunk=False) if frames else pl.DataFrame()
+    columns = [
+        _typed(frame[name], kind, path)
+        if name in frame
+        else pl.repeat(None, frame.height, dtype=_TYPES[kind], eager=True).alias(name)
+        for name, kind in (table.columns | table.extras).items()
+    ]
+    return pl.DataFrame(columns).rechunk()
 
 
-def with_types(frame: pl.DataFrame, path: Path | str, table: Table) -> pl.DataFrame:
-    kinds = table.columns | table.extras
-    empty = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
-    return pl.DataFrame(
-        [_typed(frame.get_column(n, default=empty).alias(n), k, path) for n, k in kinds.items()]
-    )
-
-
-def _typed(column: pl.Series, kind: Kind, path: Path | str) -> pl.Series:
+def _typed(column: pl.Series, kind: Kind, path: Path) -> pl.Series:
     if column.dtype.is_float():
         column = column.fill_nan(None)
-    if kind == "any":
-        return column
     if kind == "text":
         text = column.cast(pl.String)
         return text.set(text == "", None)
-    typed = _parse(column, kind)
+    if kind == "id" and column.dtype == pl.String:
+        typed = column.cast(pl.Int64, strict=False)
+    else:
+        typed = _parse(column, kind)
     if typed.null_count() == column.null_count():
         return typed
     text = column.cast(pl.String).str.strip_chars()
