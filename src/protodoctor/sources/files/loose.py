@@ -187,8 +187,9 @@ def _header_position(rows: Sequence[Row], columns: Sequence[str], path: Path) ->
     if not columns:
         raise InputError(f"{path} is empty. Export the table again.")
     lacking = [[name for name in columns if not _has(row, [name])] for row in rows]
+    fewest = min(lacking or [list(columns)], key=len)
     raise InputError(
-        f"{path} has no column {', '.join(min(lacking or [list(columns)], key=len))}. Its header "
+        f"{path} has no column {', '.join(fewest)}. Its header "
         f"must name at least these columns: {', '.join(columns)}."
     )
 

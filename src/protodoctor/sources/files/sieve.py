@@ -79,7 +79,7 @@ def _sift(
     for word in range(len(marks)):
         bits = marks[word]
         while bits:
-            at = 64 * word + np.int64(trailing_zeros(bits))
+            at = 64 * word + numba.int64(trailing_zeros(bits))
             bits &= bits - np.uint64(1)
             byte = text[np.uint64(at)]
             # Arithmetic in place of branches keeps the processor's pipeline full.
