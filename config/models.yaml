@@ -55,13 +55,18 @@ protodoctor-organs:
     passes: 10 # of each network over the training samples
     epochs: 100 # caps the passes
     batch_size: 128
+    noise: 0.5 # added to the networks' inputs in training, in standard deviations
     bags: 3 # runs of boosting that are averaged
     depth: 2
     rate: 0.07
     rounds: 300 # at most: the validation stays choose
+    leaf_weight: 5 # the least in a leaf of a tree
+    bins: 32
     courses: 256 # of each organ
     cohorts: 32
-  hourly_settings: {networks: 2, passes: 3, batch_size: 512, bags: 1, depth: 4, rounds: 150}
+  hourly_settings:
+    {networks: 3, passes: 4, batch_size: 512, noise: 0.15,
+     bags: 1, depth: 3, rate: 0.08, rounds: 150, leaf_weight: 40, bins: 128}
 protodoctor-no-ethnicity:
   label: ProtoDoctor without ethnicity
   kind: network

@@ -21,10 +21,13 @@ class Effort(Record, extra="ignore"):
     passes: int
     epochs: int
     batch_size: int
+    noise: float
     bags: int
     depth: int
     rate: float
     rounds: int
+    leaf_weight: int
+    bins: int
 
 
 @dataclass
@@ -49,7 +52,7 @@ class Scorer:
         random, trained = np.random.default_rng(seed), []
         for number, own_seed in enumerate(random.integers(2**30, size=effort.networks), start=1):
             length = min(effort.passes, effort.epochs), effort.batch_size
-            trained.append(train_network(training, layout, blank, *length, own_seed))
+            trained.append(train_network(training, layout, blank, *length, effort.noise, own_seed))
             log.info(f"network {number}/{effort.networks}")
         scorer = cls(
             layout, {name: np.stack([own[name] for own in trained]) for name in trained[0]}
@@ -63,7 +66,9 @@ class Scorer:
             for own in (training, watched)
         ]
         growth = effort.bags, effort.depth, effort.rate, effort.rounds
-        scorer.forests = grow_forests(parts[0], parts[1], *growth, seed)
+        scorer.forests = grow_forests(
+            parts[0], parts[1], *growth, effort.leaf_weight, effort.bins, seed
+        )
         log.info(f"{len(scorer.forests[0].leaves)} trees for each organ")
         return scorer
 

@@ -19,7 +19,7 @@ from protodoctor.models.prototype.ranks import NORMAL_SCORES
 UNITS, JOINED, PATIENT_UNITS = 12, 16, 32
 LEARNING_RATE, WARM_STEPS, WEIGHT_DECAY = 0.005, 20, 0.1
 FEWEST_STEPS = 40  # of an epoch, so that a small cohort is learned too
-NOISE, DROP_TRENDS = 0.5, 0.2
+DROP_TRENDS = 0.4  # times the noise
 DROP_VARIABLES, DROP_ORGANS = 0.08, 0.02  # as if never measured, as in another hospital
 DRAWS = 4096  # of the noise, which is drawn once and reused
 # The penalties are divided by the number of patients, as a prior would be.
@@ -29,7 +29,13 @@ KNEE = 0.3  # beyond this, that penalty grows only in a straight line, so large 
 
 
 def train_network(
-    examples: Examples, layout: Layout, blank: np.ndarray, epochs: int, batch: int, seed: int
+    examples: Examples,
+    layout: Layout,
+    blank: np.ndarray,
+    epochs: int,
+    batch: int,
+    noise: float,
+    seed: int,
 ) -> dict[str, np.ndarray]:
     """Return the weights. `blank` holds the ranked trends of a stay with no measurement."""
     random = np.random.default_rng(seed)
@@ -38,7 +44,7 @@ def train_network(
     biases = [w for name, w in weights.items() if "bias" in name]
     groups = [{"params": decayed}, {"params": biases, "weight_decay": 0}]
     optimiser = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True)
-    keep, add = _disturbances(layout, blank, DRAWS + batch, random)
+    keep, add = _disturbances(layout, blank, DRAWS + batch, noise, random)
     tensor_layout = Layout(*map(torch.from_numpy, layout))
 
     def inputs(rows: np.ndarray) -> tuple[Tensor, Tensor]:
@@ -107,13 +113,14 @@ def _initial_weights(
 
 
 def _disturbances(
-    layout: Layout, blank: np.ndarray, draws: int, random: np.random.Generator
+    layout: Layout, blank: np.ndarray, draws: int, noise: float, random: np.random.Generator
 ) -> tuple[Tensor, Tensor]:
     """Return a factor and a term, both (variable, draw, trend), that blur and hide the inputs."""
     shape = len(blank), draws, blank.shape[1]
     hidden_organs = random.random((len(layout.members), draws)) < DROP_ORGANS
     hidden = (random.random(shape[:2]) < DROP_VARIABLES) | (layout.members.T @ hidden_organs > 0)
-    keep = (random.random(shape, np.float32) >= DROP_TRENDS) & ~hidden[..., None]
-    add = NOISE * random.standard_normal(shape, np.float32)
+    dropped = DROP_TRENDS * min(noise, 1)
+    keep = (random.random(shape, np.float32) >= dropped) & ~hidden[..., None]
+    add = noise * random.standard_normal(shape, np.float32)
     add += hidden[..., None] * NORMAL_SCORES[blank][:, None]
-    return torch.from_numpy(keep) / (1 - DROP_TRENDS), torch.from_numpy(add)
+    return torch.from_numpy(keep) / (1 - dropped), torch.from_numpy(add)

@@ -15,9 +15,6 @@ from protodoctor.models.prototype.ranks import MISSING
 GROWTH = {
     "subsample": 0.5,
     "colsample_bytree": 0.5,
-    "min_child_weight": 5,
-    "reg_lambda": 10,
-    "max_bin": 32,
     "base_score": 0,
 }
 PATIENCE = 1.5  # rounds without a gain, times the learning rate
@@ -60,7 +57,15 @@ class Parts(NamedTuple):
 
 
 def grow_forests(
-    training: Parts, watched: Parts, bags: int, depth: int, rate: float, rounds: int, seed: int
+    training: Parts,
+    watched: Parts,
+    bags: int,
+    depth: int,
+    rate: float,
+    rounds: int,
+    leaf_weight: int,
+    bins: int,
+    seed: int,
 ) -> list[Forest]:
     """Return a forest for each part: the mean of `bags` runs of boosting.
 
@@ -71,10 +76,10 @@ def grow_forests(
 
     random = np.random.default_rng(seed)
     data = [
-        xgboost.QuantileDMatrix(ranks, missing=MISSING, max_bin=GROWTH["max_bin"])
-        for ranks in training.ranks
+        xgboost.QuantileDMatrix(ranks, missing=MISSING, max_bin=bins) for ranks in training.ranks
     ]
-    growth = GROWTH | {"max_depth": depth, "eta": rate}
+    growth = GROWTH | {"max_depth": depth, "eta": rate, "max_bin": bins}
+    growth |= {"min_child_weight": leaf_weight, "reg_lambda": 2 * leaf_weight}
     boosters = [
         [xgboost.Booster(growth | {"seed": random.integers(2**30)}, [own]) for own in data]
         for _ in range(bags)
