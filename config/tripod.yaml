@@ -32,7 +32,7 @@
 "12g": [Computing a prediction, "protodoctor predict MODEL EVENTS, which runs the code that scored the test stays."]
 "13":
   - Imbalance
-  - No resampling and no class weights.
+  - The built-in models use no resampling and no class weights.
   - No class weights. Where a model learnt from a sample of the hours without the outcome, its intercept was corrected for that.
 "14": [Fairness, "See the subgroup table. What was done about any gap: {blank}"]
 "15":

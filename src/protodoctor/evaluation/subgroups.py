@@ -1,5 +1,7 @@
 """The groups of patients by which cohorts are described and scores are broken down."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -10,8 +12,9 @@ from protodoctor.evaluation.risks import Risks, outcome_counts
 AGES = {"under 50": (0, 50), "50 to 64": (50, 65), "65 to 79": (65, 80), "80 or over": (80, 200)}
 FEWEST_STAYS = 10  # of a place that is named, and of each outcome in a group that is scored
 MOST_PLACES = 20
-COLUMNS = dict.fromkeys(["heading", "group", "model"], pl.String) | INTERVAL
-COLUMNS |= {"mean_risk": pl.Float64}
+MOST_DRAWS = 500  # there are many groups, and their intervals are wide
+COLUMNS: dict[str, Any] = dict.fromkeys(["heading", "group", "model"], pl.String)
+COLUMNS |= INTERVAL | {"mean_risk": pl.Float64}
 COLUMNS |= dict.fromkeys(["stays", "positive", "samples", "positive_samples"], pl.Int64)
 Groups = dict[str, np.ndarray]  # by name, which stays belong
 
@@ -53,7 +56,7 @@ def subgroup_scores(risks: Risks, stays: pl.DataFrame, schema: Schema, draws: in
 
     `stays` describes the stays that `risks` are of. A group with few of an outcome has no scores.
     """
-    rows, draws = [], affordable_draws(draws, risks.samples.height)
+    rows, draws = [], affordable_draws(min(draws, MOST_DRAWS), risks.samples.height)
     for heading, groups in subgroups(stays, schema).items():
         for group, members in groups.items():
             own = risks.of_stays(stays["stay_id"].filter(members))

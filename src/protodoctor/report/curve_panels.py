@@ -21,7 +21,7 @@ LINES = ["-", "--", ":"]
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": (0, (1, 2)), "linewidth": 1, "zorder": 0}
 
 
-def _percent(share: float, position: int | None = None) -> str:
+def _percent(share: float, position: float = 0) -> str:
     return f"{100 * share:g}%"
 
 

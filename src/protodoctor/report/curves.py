@@ -76,7 +76,7 @@ def curve_pictures(
 
 
 @styled
-def _draw(panels: list[Callable[[Axes], None]], curves: CurvePanels, footnote: str) -> Figure:
+def _draw(panels: Sequence[Callable[[Axes], None]], curves: CurvePanels, footnote: str) -> Figure:
     columns = min(2, len(panels))
     rows = len(panels) // columns
     width, height = columns * PANEL_INCHES + LEGEND_INCHES, rows * PANEL_INCHES

@@ -57,7 +57,7 @@ def publish(
 ) -> Picture:
     """Write a figure to .png and .pdf files, and return it with `more` of a Picture's fields."""
     breaks = sum(text.get_text().count("\n") for text in figure.texts if text.get_gid() == FOOTNOTE)
-    area = Bbox([[0, -breaks * FOOTNOTE_LINE_INCHES], figure.get_size_inches()])
+    area = Bbox.from_extents(0, -breaks * FOOTNOTE_LINE_INCHES, *figure.get_size_inches())
     png = io.BytesIO()
     figure.savefig(png, format="png", bbox_inches=area)
     for path in paths:

@@ -9,7 +9,7 @@ from protodoctor.cohorts.tasks import Identity
 from protodoctor.evaluation.scores import of_cohort
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.models.registry import Registry
-from protodoctor.report.blocks import Section, write_section
+from protodoctor.report.blocks import Picture, Section, Table, write_section
 from protodoctor.report.characteristics import characteristics
 from protodoctor.report.context import ReportContext
 from protodoctor.report.curves import curve_pictures
@@ -56,7 +56,7 @@ def write_review(
 
     def results(context: ReportContext, figures: Sequence[Path]) -> Section:
         board, files = board_of(cohort.identity, context), named(figures, "curves")
-        blocks = [
+        blocks: list[Table | Picture] = [
             board.table(),
             *curve_pictures(points, board.labels, name, context, board.is_shown, files),
             subgroup_table(by_group, board.labels, name, context),
