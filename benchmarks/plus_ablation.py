@@ -12,20 +12,14 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
-from accuracy import cohort_for
+from accuracy import cohort_for, fitted
 
-from protodoctor.core.files import read_config
 from protodoctor.evaluation.scores import score
 from protodoctor.explain.audit import top_share
-from protodoctor.explain.decomposition import decompose
-from protodoctor.models.card import Card, Recipe, fit_scaling
-from protodoctor.models.nn.checkpoint import Checkpoint
-from protodoctor.models.nn.model import NetworkModel
-from protodoctor.models.nn.training import Schedule, fit, seed_epoch
+from protodoctor.explain.survey import survey
+from protodoctor.models.nn.model import UNPROJECTED
 from protodoctor.models.prototype import evidence, plus
-from protodoctor.report.stamp import Stamp
 
-ENTRY = read_config("models")["protodoctor-plus"]
 WHOLE = (plus, {"TILT": plus.TILT})
 IN_TRAINING = {
     "The whole model": WHOLE,
@@ -41,40 +35,30 @@ IN_PROJECTION = {
 }
 
 
-def fresh(cohort):
-    recipe = Recipe(name="plus", code=ENTRY["code"], seed=0, settings=ENTRY["settings"])
-    stamp = Stamp(source="", title="", credit="", credentialed=False, preset="", split="")
-    card = Card.begin(recipe, stamp, cohort)
-    card.scaling = fit_scaling(cohort)
-    seed_epoch(0, 0)
-    return NetworkModel(card)
+def unprojected(weights):
+    kept = [name for name in weights if name.startswith(UNPROJECTED)]
+    return {name.removeprefix(UNPROJECTED): weights[name] for name in kept}
 
 
-def measure(network, training, validation):
-    network.project(training)
-    scores = score(validation.labels.numpy(), network.logits(validation).sigmoid().numpy())
-    shares = decompose(network, validation).course_shares
+def measure(model, training, validation):
+    model.network.project(model.stays(training))
+    scores = score(validation.labels, model.risks(validation))
+    shares = survey(model, validation).blends[0].contributions
     leads = np.bincount(np.abs(shares).argmax(axis=1), minlength=shares.shape[1]) / len(shares)
     return scores["auroc"], scores["auprc"], len(leads), top_share(shares, 3), 100 * leads.min()
 
 
 def main(out, splits):
     torch.set_num_threads(1)
-    schedule = Schedule(**{name: ENTRY["settings"][name] for name in Schedule.model_fields})
     results = {name: [] for name in IN_TRAINING | IN_PROJECTION}
     for cohort in (cohort_for(out, split) for split in range(splits)):
-        parts = [fresh(cohort).stays(cohort, cohort.rows(part)) for part in ("train", "val")]
-        whole = None
-        for name, (module, values) in (IN_TRAINING | IN_PROJECTION).items():
-            with patch.multiple(module, **values), TemporaryDirectory() as scratch:
-                network = fresh(cohort).network
-                if name in IN_TRAINING:
-                    network.teacher = whole and whole.teacher
-                    fit(network, *parts, schedule, 0, Checkpoint(Path(scratch) / "state", ""))
-                    whole = whole or network
-                else:
-                    network.encoder = whole.encoder
-                results[name].append(measure(network, *parts))
+        with TemporaryDirectory() as scratch:
+            for name, (module, values) in (IN_TRAINING | IN_PROJECTION).items():
+                trained_as = name if name in IN_TRAINING else "The whole model"
+                with patch.multiple(module, **values):
+                    model = fitted(Path(scratch) / trained_as, cohort, "protodoctor-plus")
+                    model.restore(unprojected(model.weights()))
+                    results[name].append(measure(model, cohort.part("train"), cohort.part("val")))
     print("| Model | AUROC | AP | Courses | Top 3 | Rarest lead |\n" + "|---" * 6 + "|")
     for name, rows in results.items():
         print(

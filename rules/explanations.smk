@@ -1,13 +1,19 @@
 # What the prototype models say of themselves and of single stays, as sections of the reports.
 
+# Ablations are left out, and the newest model comes first.
+EXPLAINERS = [
+    name
+    for name, entry in reversed(plan.models.items())
+    if "explain" in entry.can and entry.role == "applied"
+]
+
 
 rule write_prototypes:
     """Figure 6, Table B1 and the atlas."""
     input:
         plan.cohorts("hourly.npy"),
         facts=FACTS,
-        seeds=plan.explained("protodoctor"),
-        plus=plan.explained("protodoctor-plus"),
+        folders=[folder for name in EXPLAINERS for folder in plan.explained(name)],
     output:
         figures=plan.figures(SHAREABLE, "protodoctor-6"),
         tables=plan.tables("protodoctor-B1"),
@@ -20,7 +26,11 @@ rule write_prototypes:
     resources:
         **needs(mem_mb=(1500, 3), minutes=(10, 0.05)),
     params:
-        call=call("papers.protodoctor.explanations:write_prototypes", context=plan.context),
+        call=call(
+            "papers.protodoctor.explanations:write_prototypes",
+            context=plan.context,
+            models=plan.registry,
+        ),
         files=named_files,
     shell:
         JOB
@@ -31,8 +41,7 @@ rule write_cases:
     input:
         plan.cohorts("hourly.npy"),
         facts=FACTS,
-        model=plan.explained("protodoctor")[:1],
-        plus=plan.explained("protodoctor-plus")[:1],
+        folders=[folder for name in EXPLAINERS for folder in plan.explained(name)[:1]],
         protorynet=plan.explained("protorynet")[:1],
     output:
         figures=plan.figures(RESTRICTED, "protodoctor-4", "protodoctor-5", "protodoctor-B2"),
@@ -44,7 +53,9 @@ rule write_cases:
     resources:
         **needs(mem_mb=(1500, 3), minutes=(10, 0.05)),
     params:
-        call=call("papers.protodoctor.explanations:write_cases", context=plan.context),
+        call=call(
+            "papers.protodoctor.cases:write_cases", context=plan.context, models=plan.registry
+        ),
         files=named_files,
     shell:
         JOB

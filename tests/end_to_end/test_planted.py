@@ -6,9 +6,11 @@ import pytest
 from commands import run
 
 from protodoctor.core.files import read_json
-from protodoctor.explain import atlas
+from protodoctor.explain.atlas import Atlas
+from protodoctor.explain.survey import survey
 from protodoctor.features.cohort import StoredCohort
 from protodoctor.metrics.ranking import auroc
+from protodoctor.models.storage import load_model
 from protodoctor.papers.gam_study.cohort import StudyCohort
 from protodoctor.papers.gam_study.folds import evaluate, fit_fold
 from protodoctor.papers.gam_study.selection import select_features
@@ -17,23 +19,37 @@ from protodoctor.papers.protodoctor.statements import statements
 from protodoctor.runner.settings import resolve_settings
 
 STUDY = resolve_settings({}).study
-WORDS = {"shock": "acidaemia", "respiratory failure": "oxygen", "coma": "deep coma"}
+WORDS = {"shock": "low blood pressure", "respiratory failure": "oxygen", "coma": "deep coma"}
+ORGANS = {"shock": "circulation", "respiratory failure": "breathing", "coma": "brain"}
+MODELS = ["protodoctor-plus", "protodoctor-organs"]
 
 
 def simulate(out, interaction, *targets):
     world = f"{{patients: 5000, filler: 0.1, interaction: {interaction}}}"
-    settings = {"protocols": "corrected", "hours": 24, "models": "protodoctor-plus", "epochs": 15}
-    run("neural", out, *targets, simulation=world, **settings)
+    settings = {"protocols": "corrected", "hours": 24, "models": ",".join(MODELS), "epochs": 15}
+    folders = [f"restricted/corrected/24h/models/{m}/seed{n}" for m in MODELS for n in (0, 1)]
+    run(folders[0], out, *folders[1:], *targets, simulation=world, **settings)
     return out
 
 
-def stated(out):
+def opened(out, name):
+    """Return a model's seeds, its cohort, and what is true of the cohort's stays."""
     cohort = StoredCohort(out / "restricted/corrected/24h")
-    rows = cohort.rows("train")
-    surveys = [
-        atlas.Survey.of(seed, cohort, rows) for seed in sorted(cohort.folder.glob("models/*/seed*"))
-    ]
-    return statements(surveys, atlas.courses(surveys[0], cohort, rows), cohort)
+    truth = pl.read_parquet(out / "restricted/raw/simulated/truth.parquet")
+    seeds = [load_model(seed) for seed in sorted(cohort.folder.glob(f"models/{name}/seed*"))]
+    return seeds, cohort, cohort.stays.join(truth, on="stay_id", maintain_order="left")
+
+
+def stated(out, name):
+    (first, second), cohort, _ = opened(out, name)
+    atlas = Atlas(first, cohort, 1)
+    return statements(atlas, [survey(second, atlas.training)])
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    """A run in which no course-by-cohort effect is planted."""
+    return simulate(tmp_path_factory.mktemp("plain") / "out", 0)
 
 
 @pytest.fixture(scope="module")
@@ -87,29 +103,37 @@ def test_shuffled_outcomes_teach_no_model_anything(out, sample, tmp_path):
     assert np.mean(list(areas.values()), axis=1).max() < 0.55
 
 
-def test_protodoctor_plus_finds_the_courses_and_nears_the_true_risk(out):
-    cohort = StoredCohort(out / "restricted/corrected/24h")
-    truth = cohort.stays.join(
-        pl.read_parquet(out / "restricted/raw/simulated/truth.parquet"),
-        on="stay_id",
-        maintain_order="left",
-    )
-    rows, test = cohort.rows("train"), cohort.rows("test")
-    survey = atlas.Survey.of(cohort.folder / "models/protodoctor-plus/seed0", cohort, rows)
-    courses = atlas.courses(survey, cohort, rows)
+@pytest.mark.parametrize("name", MODELS)
+def test_the_courses_are_found_and_the_true_risk_is_neared(out, name):
+    seeds, cohort, truth = opened(out, name)
+    atlas, planted = Atlas(seeds[0], cohort, 1), truth["course"].gather(cohort.rows("train"))
     for kind, words in WORDS.items():
-        pure = [c for c in courses if (truth["course"].gather(c.rows) == kind).mean() > 0.9]
-        assert any(words in course.description for course in pure), kind
-    assert len({course.stay_id for course in courses}) == len(courses)
-    assert np.median((survey.parts.course_shares != 0).sum(axis=1)) <= 5
-    ours = pl.read_csv(out / "shareable/metrics.csv")["auroc"].mean()
-    assert ours > auroc(cohort.labels[test], truth["risk"].to_numpy()[test]) - 0.04
+        pure = [c for c in atlas.courses if (planted.gather(c.rows) == kind).mean() > 0.9]
+        assert any(words in atlas.typical(course) for course in pure), kind
+    for blend in atlas.survey.blends:
+        assert np.median((blend.contributions != 0).sum(axis=1)) <= 5
+    test, true_risks = cohort.part("test"), truth["risk"].to_numpy()[cohort.rows("test")]
+    ours = np.mean([auroc(test.labels, model.risks(test)) for model in seeds])
+    assert ours > auroc(test.labels, true_risks) - 0.04
 
 
-def test_statements_are_the_planted_effects(out):
-    found = {(next(k for k, w in WORDS.items() if w in s.course), s.higher) for s in stated(out)}
+def test_the_leading_organ_is_the_planted_one(plain):
+    seeds, cohort, truth = opened(plain, "protodoctor-organs")
+    parts = seeds[0].organ_contributions(cohort.part("test"))
+    leading = np.array(list(parts))[np.abs(list(parts.values())).argmax(axis=0)]
+    planted = truth["course"].gather(cohort.rows("test")).to_numpy()
+    for kind, organ in ORGANS.items():
+        assert np.mean(leading[planted == kind] == organ) >= 0.85, kind
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_statements_are_the_planted_effects(out, name):
+    found = {
+        (next(k for k, w in WORDS.items() if w in s.course), s.higher) for s in stated(out, name)
+    }
     assert found == {("shock", "age 65 or over"), ("respiratory failure", "sex male")}
 
 
-def test_no_statement_is_made_where_nothing_is_planted(tmp_path):
-    assert stated(simulate(tmp_path / "out", 0)) == []
+@pytest.mark.parametrize("name", MODELS)
+def test_no_statement_is_made_where_nothing_is_planted(plain, name):
+    assert stated(plain, name) == []

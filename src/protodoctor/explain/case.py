@@ -1,122 +1,155 @@
-"""One stay's explanation."""
+"""One stay's explanation, and what its page shows."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from protodoctor.core.errors import InputError
-from protodoctor.core.schema import Record
-from protodoctor.explain.decomposition import Weights, decompose
-from protodoctor.explain.describe import describe_course, describe_patient, late_levels
+from protodoctor.explain.chart import Chart
+from protodoctor.explain.closeness import Outcomes, nearest_outcomes
+from protodoctor.explain.describe import describe_patient
+from protodoctor.explain.ranges import difference
+from protodoctor.explain.records import CourseShare, Explanation
+from protodoctor.explain.study import Study
+from protodoctor.explain.survey import Blend, can_explain
 from protodoctor.features.cohort import Cohort, StayId
-from protodoctor.models.card import Card
-from protodoctor.models.interface import Model
-from protodoctor.models.nn.model import NetworkModel
-from protodoctor.models.prototype.courses import CourseNetwork
-from protodoctor.models.storage import find_entry
+from protodoctor.models.interface import Model, logistic
+from protodoctor.models.registry import built_in_models
 from protodoctor.prediction.events_file import Events
 from protodoctor.prediction.predict import one_stay
 
-NOTICE = "This is a research tool and not a medical device."
+__all__ = ["Case", "Citation", "Explanation", "Topic", "study_case", "study_cases"]
 
-
-class Share(Record):
-    """A prototype's part in one prediction. `stay_id` is the training stay that it is."""
-
-    id: int
-    stay_id: StayId
-    contribution: float  # to the logit
-    description: str
-    training_stays: int  # that are nearest to it
-    training_deaths: int
-
-
-class CourseShare(Share):
-    strength: float
-
-
-class Explanation(Record):
-    """baseline + cohort.contribution + the courses' contributions = logit(risk)."""
-
-    stay_id: StayId
-    risk: float
-    risk_unadjusted: float  # without the course-by-cohort adjustment
-    baseline: float
-    cohort: Share
-    courses: list[CourseShare]  # the largest contribution first
-    notice: str = NOTICE
-
-    @property
-    def best_match(self) -> CourseShare:
-        return max(self.courses, key=lambda course: course.strength)
+LEADING_ORGANS, LEAST_LEADING = 3, 0.15  # how many are shown, and from which log odds on
+SHOWN_CITATIONS = 3
+SHOWN_VARIABLES = {True: 4, False: 8}  # for an organ, and for a whole stay
+SHOWN_OTHERS = 8
+MOSTLY = 0.6
 
 
 @dataclass(frozen=True)
+class Citation:
+    course: CourseShare
+    chart: Chart
+
+    def gap(self, patient: Chart, position: int) -> float | None:
+        """Return how much higher a variable is than the patient's: alike between -1 and 1."""
+        if position not in self.chart.readings:
+            return None
+        theirs, own = self.chart.readings[position], patient.readings[position]
+        return difference(own.variable, theirs.level, own.level)
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A leading organ, or the whole stay, with the variables that are named and drawn for it."""
+
+    organ: str | None
+    contribution: float
+    variables: list[int]
+    citations: list[Citation]  # the strongest first
+    similar: Outcomes | None  # of validation stays that are alike in it
+    rests_on_testing: bool  # more on what was measured, and how often, than on the values
+
+
 class Case:
-    """An explanation, with the stays that its figure draws."""
+    def __init__(self, model: Model, stay: Cohort) -> None:
+        """Take the samples of one stay, of which the last is explained."""
+        _require_explainer(model)
+        self.model, self.card, self.stay = model, model.card, stay
+        self.patient = stay.take(np.array([len(stay) - 1]))
+        self.study = Study(model, self.patient)
+        self.chart, self.explanation = self.study.chart, self.study.explanation
 
-    explanation: Explanation
-    card: Card
-    patient: Cohort
-    prototypes: Cohort
+    @property
+    def statics(self) -> dict[str, str]:
+        return describe_patient(self.patient.stays.row(0, named=True), self.patient.schema)
+
+    @property
+    def usual_rate(self) -> float:
+        """The share of training samples that have the outcome."""
+        if self.model.peers:
+            return float(self.model.peers.training_rate[0])
+        cases = self.study.survey.cohorts.cases
+        return float(cases[:, 1].sum() / cases.sum())
+
+    @cached_property
+    def similar_risk(self) -> tuple[Outcomes, float, float] | None:
+        """What became of the validation stays of nearest risk, and their least and greatest."""
+        peers, calibration = self.model.peers, self.card.calibration
+        if not peers:
+            return None
+        logits = calibration.slope * peers.logits + calibration.intercept
+        outcomes = nearest_outcomes(peers, np.abs(logits - self.study.survey.logits[0]))
+        if outcomes is None:
+            return None
+        risks = logistic(logits[outcomes.rows])
+        return outcomes, float(risks.min()), float(risks.max())
+
+    @cached_property
+    def topics(self) -> list[Topic]:
+        blends, sizes = self.study.survey.blends, np.abs(self.study.survey.totals[0])
+        order = [k for k in np.argsort(-sizes) if blends[k].strengths.any()][:LEADING_ORGANS]
+        leading = order[:1] + [k for k in order[1:] if sizes[k] >= LEAST_LEADING]
+        return [self._topic(blends[k], self.study.blend_effects[k]) for k in leading]
+
+    @cached_property
+    def other_variables(self) -> list[int]:
+        """The markedly abnormal variables that no topic shows."""
+        shown = {position for topic in self.topics for position in topic.variables}
+        salience = {k: own.salience for k, own in self.chart.readings.items() if k not in shown}
+        marked = [position for position in salience if salience[position] >= 1]
+        return sorted(marked, key=lambda position: -salience[position])[:SHOWN_OTHERS]
+
+    def _topic(self, blend: Blend, effect_of_values: float) -> Topic:
+        study, contribution = self.study, float(blend.contributions[0].sum())
+        courses = [c for c in self.explanation.courses if c.organ == blend.organ and c.strength]
+        citations = [
+            Citation(course, Chart.of(study.cited, study.cited_row(course)))
+            for course in sorted(courses, key=lambda own: -own.strength)[:SHOWN_CITATIONS]
+        ]
+
+        def unlikeness(position: int) -> float:
+            is_recent = self.chart.readings[position].is_recent.any()
+            return abs(citations[0].gap(self.chart, position) or 0) if is_recent else 0
+
+        # The last place goes to the variable in which the leading citation differs most, if any.
+        most = SHOWN_VARIABLES[blend.organ is not None]
+        telling = study.telling(blend)
+        variables = telling[: most - 1]
+        rest = [k for k in study.measured(blend.variables) if k not in variables]
+        unlike = sorted((k for k in rest if unlikeness(k) > 1), key=unlikeness, reverse=True)
+        variables += [*unlike, *telling[most - 1 :]][:1]
+        is_sizeable = blend.organ is not None and abs(contribution) >= LEAST_LEADING
+        return Topic(
+            organ=blend.organ,
+            contribution=contribution,
+            variables=variables,
+            citations=citations,
+            similar=study.similar_outcomes(blend),
+            rests_on_testing=is_sizeable and effect_of_values / contribution < 1 - MOSTLY,
+        )
 
 
-def logistic(logit: float) -> float:
-    return math.exp(-float(np.logaddexp(0, -logit)))
+def _require_explainer(model: Model) -> None:
+    if not can_explain(model):
+        entry = built_in_models().get(model.card.recipe.algorithm)
+        raise InputError(
+            f"The model is {model.card.recipe.name}, whose risk does not split into courses. It "
+            f"offers `protodoctor predict`, and {entry.offers if entry else 'no explanation'}. "
+            "To explain a stay, name a protodoctor model."
+        )
 
 
 def study_case(model: Model, events: Events, stay: StayId | None, hour: int | None = None) -> Case:
-    """Explain `stay`, or the only stay of `events`."""
-    if not isinstance(model, NetworkModel) or not isinstance(model.network, CourseNetwork):
-        name = model.card.recipe.name
-        raise InputError(
-            f"The model is {name}, whose risk does not split into courses. It offers "
-            f"`protodoctor predict`, and {find_entry(model.card, Path(name)).offers}. "
-            "To explain a stay, name a protodoctor model."
-        )
-    patient = one_stay(model, events, stay, hour)
-    prototypes = model.prototypes
-    explanation = _explain(model, model.network, patient, prototypes)
-    return Case(explanation, model.card, patient, prototypes)
+    """Explain `stay`, or the only stay of `events`, at `hour` or else its last."""
+    _require_explainer(model)
+    return Case(model, one_stay(model, events, stay, hour))
 
 
-def _explain(
-    model: NetworkModel, network: CourseNetwork, patient: Cohort, prototypes: Cohort
-) -> Explanation:
-    schema, weights = patient.schema, Weights.of(network)
-    parts, levels = decompose(network, model.stays(patient)), late_levels(prototypes.grid, schema)
-    courses = [
-        CourseShare(
-            id=weights.course_ids[k],
-            stay_id=stay,
-            strength=parts.strengths[0, k],
-            contribution=parts.course_shares[0, k],
-            description=describe_course(levels[prototypes.rows_of([stay])], schema),
-            training_stays=weights.cases[k].sum(),
-            training_deaths=weights.cases[k, :, 1].sum(),
-        )
-        for k, stay in enumerate(model.stay_ids(weights.course_stays))
-    ]
-    c = int(parts.cohort[0])
-    (stay,) = model.stay_ids([int(network.cohort_parts()[1][c])])
-    statics = prototypes.stays.row(by_predicate=pl.col("stay_id") == stay, named=True)
-    cohort = Share(
-        id=c,
-        stay_id=stay,
-        contribution=parts.cohort_share[0],
-        description=", ".join(f"{k}: {v}" for k, v in describe_patient(statics, schema).items()),
-        training_stays=weights.cases[:, c].sum(),
-        training_deaths=weights.cases[:, c, 1].sum(),
-    )
-    logit = weights.baseline + cohort.contribution + parts.course_shares.sum()
-    return Explanation(
-        stay_id=patient.stays["stay_id"][0],
-        risk=model.risks(patient)[0],
-        risk_unadjusted=logistic(logit - parts.adjustment[0]),
-        baseline=weights.baseline,
-        cohort=cohort,
-        courses=sorted(courses, key=lambda course: -abs(course.contribution)),
-    )
+def study_cases(model: Model, cohort: Cohort) -> Iterator[Case]:
+    """Explain each stay of a cohort at its last sample."""
+    for row in range(cohort.stays.height):
+        yield Case(model, cohort.take(np.flatnonzero(cohort.stay_rows == row)))

@@ -5,8 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from protodoctor.models.nn.network import Network, Stays
+from protodoctor.explain.survey import Blend, Prototypes, Survey
+from protodoctor.features.cohort import Cohort
+from protodoctor.models.interface import Model
+from protodoctor.models.nn.model import NetworkModel
 from protodoctor.models.prototype.courses import CourseNetwork
+from protodoctor.models.prototype.pahnet import PahNet
+from protodoctor.models.prototype.plus import ProtoDoctorPlus
 
 
 def array(tensor: Tensor) -> np.ndarray:
@@ -18,12 +23,6 @@ def merge_twins(stay_ids: Tensor) -> tuple[np.ndarray, np.ndarray]:
     ids = stay_ids.numpy()
     first = np.sort(np.unique(ids, return_index=True)[1])
     return first, (ids[:, None] == ids[first]).astype(np.float64)
-
-
-def nearest_course(network: Network, stays: Stays) -> np.ndarray:
-    """Return, for each stay, the position among the merged prototypes of the one most like it."""
-    first, _ = merge_twins(network.prototype_stays())
-    return np.asarray(array(network.likeness(stays))[:, first].argmax(axis=1))
 
 
 @dataclass(frozen=True)
@@ -61,27 +60,46 @@ class Weights:
         return float(np.average(self.average_patients, weights=self.cases.sum(axis=(0, 2))))
 
 
-@dataclass(frozen=True)
-class Parts:
-    """baseline + cohort_share + course_shares.sum(axis=1) is each stay's logit."""
-
-    strengths: np.ndarray  # stay, course
-    cohort: np.ndarray
-    cohort_share: np.ndarray
-    course_shares: np.ndarray  # stay, course
-    adjustment: np.ndarray  # what dW adds to the logit, beyond what it adds to an average stay
-
-
-def decompose(network: CourseNetwork, stays: Stays) -> Parts:
-    weights = Weights.of(network)
+def survey_network(model: Model, cohort: Cohort) -> Survey:
+    assert isinstance(model, NetworkModel) and isinstance(model.network, CourseNetwork)
+    network, stays, calibration = model.network, model.stays(cohort), model.card.calibration
+    weights, slope = Weights.of(network), calibration.slope
     strengths = array(network.likeness(stays))[:, weights.course_ids]
-    cohort = network.cohort(stays).numpy()
-    adjustments = weights.interaction.T[cohort]
-    excess = strengths - weights.mean_state
-    return Parts(
+    member, cohort_stays = network.cohort(stays).numpy(), network.cohort_parts()[1].numpy()
+    adjustments, excess = slope * weights.interaction.T[member], strengths - weights.mean_state
+    whole_stay = Blend(
+        organ=None,
+        variables=list(range(len(cohort.schema.variables))),
+        courses=np.broadcast_to(np.arange(len(weights.course)), strengths.shape),
         strengths=strengths,
-        cohort=cohort,
-        cohort_share=weights.average_patients[cohort] - weights.baseline,
-        course_shares=(weights.course + adjustments) * excess,
-        adjustment=(adjustments * excess).sum(axis=1),
+        contributions=(slope * weights.course + adjustments) * excess,
     )
+    return Survey(
+        courses=Prototypes(weights.course_ids, weights.course_stays, weights.cases.sum(axis=1)),
+        cohorts=Prototypes(np.arange(len(cohort_stays)), cohort_stays, weights.cases.sum(axis=0)),
+        is_blended=isinstance(network, ProtoDoctorPlus),
+        baseline=slope * weights.baseline + calibration.intercept,
+        cohort=member,
+        cohort_share=slope * (weights.average_patients[member] - weights.baseline),
+        blends=[whole_stay],
+        state=excess,
+        adjustments=adjustments,
+    )
+
+
+def match_prototypes(
+    model: Model, training: Cohort, cohort: Cohort
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """For a network with no courses, return the number of each stay's nearest prototype.
+
+    Where the prototypes' contributions add up, return those too, as (stay, merged prototype).
+    """
+    assert isinstance(model, NetworkModel)
+    network = model.network
+    _, twins = merge_twins(network.prototype_stays())
+    likeness = array(network.likeness(model.stays(cohort)))
+    numbers = network.prototype_stays().numpy()[likeness.argmax(axis=1)]
+    if not isinstance(network, PahNet):
+        return numbers, None
+    mean = array(network.likeness(model.stays(training))).mean(axis=0)
+    return numbers, (likeness - mean) * array(network.output.weight) @ twins

@@ -32,4 +32,4 @@ def quarter_levels(cohort: Cohort) -> tuple[np.ndarray, np.ndarray]:
         for start, stop in pairwise(cuts)
     ]
     levels, measured = clinical_values(np.stack(means, axis=1), cohort.schema)
-    return levels.swapaxes(1, 2).astype(np.float32), measured.any(axis=1)
+    return levels.swapaxes(1, 2).astype(np.float32), np.asarray(measured.any(axis=1))

@@ -15,6 +15,7 @@ from protodoctor.metrics.alarms import choose_threshold
 from protodoctor.metrics.ranking import auroc
 from protodoctor.models.card import Card, Recipe
 from protodoctor.models.interface import Model, Workspace, log_loss
+from protodoctor.models.peers import Peers
 from protodoctor.models.registry import Entry
 from protodoctor.models.storage import save_model
 from protodoctor.models.support import Support
@@ -28,6 +29,8 @@ def fit_model(
     fit = _fit_hourly if training.identity.task.hourly else _fit_best
     model = fit(entry, recipe, training, validation, workspace)
     model.card.support = Support.of(training)
+    if "explain" in entry.can:
+        model.peers = Peers.gather(training, validation, model.logits)
     return model
 
 

@@ -1,182 +1,107 @@
-"""The prototype atlas: with the prototypes themselves, or to share, with their neighbours only."""
-
-import textwrap
-import warnings
+"""The prototype atlas: to share, with each prototype's neighbours, or with the stays themselves."""
 
 import numpy as np
 import polars as pl
-from matplotlib.figure import Figure
 
-from protodoctor.explain.atlas import Neighbourhood
-from protodoctor.explain.describe import describe_course, describe_patient, late_levels
-from protodoctor.features.cohort import StoredCohort
-from protodoctor.features.grid import clinical_values
+from protodoctor.explain.atlas import Atlas, Group
+from protodoctor.explain.describe import describe_patient
+from protodoctor.report.atlas_curves import curve_pictures
 from protodoctor.report.blocks import Picture, Table
+from protodoctor.report.case_words import odds, organ_name
 from protodoctor.report.context import ReportContext
-from protodoctor.report.disclosure import SMALLEST_COUNT
-from protodoctor.report.drawing import (
-    LOWERS,
-    PROTOTYPE,
-    axis_title,
-    mark_normal_limits,
-    new_figure,
-    publish,
-    styled,
-)
 
-DRAWN = ("HR", "MBP", "RR", "FiO2", "Temp", "GCST")
-COURSES_PER_PICTURE = 10
+HELD_OUT = "Held-out stays are the validation and test stays, which the model was not fitted to."
 
 
-def atlas(
-    model: str,
-    courses: list[Neighbourhood],
-    cohorts: list[Neighbourhood],
-    cohort: StoredCohort,
-    context: ReportContext,
-    private: bool,
-) -> list[Table | Picture]:
-    notes = []
-    if private:
-        context = context.restricted
-    else:
-        courses, cohorts = (
-            [n for n in kind if _patients(n, cohort) >= SMALLEST_COUNT]
-            for kind in (courses, cohorts)
-        )
-        notes = [
-            f"Prototypes that are nearest to fewer than {SMALLEST_COUNT} patients are left out."
-        ]
-    course_rows, cohort_rows = [], []
-    for course in courses:
-        own = late_levels(cohort.grid[[int(cohort.rows_of([course.stay_id])[0])]], cohort.schema)
-        itself = [str(course.stay_id), describe_course(own, cohort.schema)] * private
-        course_rows.append(
-            [str(course.id), *_outcomes(course, cohort, context), course.description, *itself]
-        )
-    for group in cohorts:
-        statics = describe_patient(
-            cohort.stays.row(int(cohort.rows_of([group.stay_id])[0]), named=True), cohort.schema
-        )
-        itself = [str(group.stay_id), ", ".join(statics.values())] * private
-        cohort_rows.append(
-            [str(group.id), *_outcomes(group, cohort, context), _typical(group, cohort), *itself]
-        )
-    columns = [
-        "Training stays",
-        "Deaths",
-        "Mortality",
-        "Their medians",
-        *["Prototype stay", "The prototype"] * private,
+def shared_atlas(name: str, atlas: Atlas, context: ReportContext) -> list[Table | Picture]:
+    """Describe groups of stays by their medians, and leave out the small ones."""
+    chosen = [course for organ in atlas.variables for course in atlas.chosen(organ)]
+    cohorts = [group for group in atlas.cohorts if group.patients >= atlas.fewest]
+    notes = [
+        f"Prototypes that are nearest to fewer than {atlas.fewest} patients are left out.",
+        HELD_OUT,
+        *context.disclosure.notes,
     ]
-    pages = [
-        courses[n : n + COURSES_PER_PICTURE] for n in range(0, len(courses), COURSES_PER_PICTURE)
-    ]
-    key = "Blue: median and quartiles over the nearest training stays, of values measured so far."
-    key += " Orange: the prototype, with a dot where it was measured." * private
+    choice = "Of each organ's many courses, this is the largest at each degree of severity."
     return [
         Table(
-            name="courses",
-            title=f"Courses of {model}",
+            title=f"Courses of {name}",
+            columns=["Course", "Its stays' late medians", *_outcome_columns(atlas)],
+            rows=[[_name(c), atlas.typical(c), *_outcomes(c, context)] for c in chosen],
+            notes=[choice, *notes] if atlas.survey.by_organ else notes,
+            topic=name,
+        ),
+        *curve_pictures(name, atlas, context.line, with_prototypes=False),
+        Table(
+            title=f"Cohorts of {name}",
+            columns=["Cohort", "Its stays' medians", *_outcome_columns(atlas)],
+            rows=[[str(g.id), _typical(g, atlas), *_outcomes(g, context)] for g in cohorts],
+            notes=notes,
+            folded=True,
+        ),
+    ]
+
+
+def private_atlas(name: str, atlas: Atlas, context: ReportContext) -> list[Table | Picture]:
+    """List every prototype as the training stay that it is."""
+    cited, prototypes, words = atlas.model.card.cited, atlas.model.prototypes, context.task.words
+    fates = {1: words.positive, 0: words.negative}
+
+    def row(group: Group, title: str, description: str) -> list[str]:
+        own = cited[group.cited]
+        stay = str(own.stay_id) if atlas.model.card.hours else f"{own.stay_id} at hour {own.hours}"
+        return [title, stay, description, fates[own.label or 0], *_outcomes(group, context)]
+
+    def statics(group: Group) -> str:
+        values = prototypes.stays.row(int(prototypes.stay_rows[group.cited]), named=True)
+        return ", ".join(describe_patient(values, atlas.schema).values())
+
+    columns = ["Cited stay", "The cited stay itself", "Its outcome", *_outcome_columns(atlas)]
+    by_organ = atlas.survey.by_organ
+    return [
+        Table(
+            title=f"Every course of {name}",
             columns=["Course", *columns],
-            rows=course_rows,
-            notes=notes,
+            rows=[row(course, _name(course), atlas.itself(course)) for course in atlas.courses],
+            notes=[HELD_OUT],
+            folded=by_organ,
         ),
-        *(
-            publish(
-                _draw(page, cohort, context, private),
-                f"Curves of {model}'s courses, {n} of {len(pages)}",
-                notes=[key],
-            )
-            for n, page in enumerate(pages, start=1)
-        ),
+        *([] if by_organ else curve_pictures(name, atlas, context.line, with_prototypes=True)),
         Table(
-            name="cohorts",
-            title=f"Cohorts of {model}",
+            title=f"Every cohort of {name}",
             columns=["Cohort", *columns],
-            rows=cohort_rows,
-            notes=notes,
+            rows=[row(group, str(group.id), statics(group)) for group in atlas.cohorts],
+            folded=True,
         ),
     ]
 
 
-def _patients(group: Neighbourhood, cohort: StoredCohort) -> int:
-    return cohort.stays["subject_id"].gather(group.rows).n_unique()
+def _name(course: Group) -> str:
+    return f"{course.id}, {organ_name(course.organ).lower()}" if course.organ else str(course.id)
 
 
-def _outcomes(group: Neighbourhood, cohort: StoredCohort, context: ReportContext) -> list[str]:
-    return [
-        context.disclosure.count(len(group.rows)),
-        context.disclosure.count(int(cohort.labels[group.rows].sum())),
-        context.disclosure.share(int(cohort.labels[group.rows].sum()), len(group.rows)),
-    ]
+def _outcome_columns(atlas: Atlas) -> list[str]:
+    card = atlas.model.card
+    samples, events = "stays" if card.hours else "hours", card.task.words.events
+    return ["Odds", f"Training {samples}", events, f"Held-out {samples}", f"{events}, held out"]
 
 
-def _typical(group: Neighbourhood, cohort: StoredCohort) -> str:
+def _outcomes(group: Group, context: ReportContext) -> list[str]:
+    disclosure, cells = context.disclosure, [odds(group.contribution)]
+    for positive, samples in ((group.positive, len(group.rows)), group.held_out):
+        cells += [disclosure.count(samples), disclosure.count_and_share(positive, samples)]
+    return cells
+
+
+def _typical(group: Group, atlas: Atlas) -> str:
     """Describe a cohort by the medians, and the majorities, of enough of its members."""
-    stays, words = cohort.stays[group.rows], []
-    for static in cohort.schema.statics:
+    training, words = atlas.training, []
+    stays = training.stays[np.unique(training.stay_rows[group.rows])]
+    for static in atlas.schema.statics:
         values = stays[static.name].drop_nulls().cast(pl.Float64).to_numpy()
         for name, code in static.categories.items():
-            if (values == code).sum() >= max(SMALLEST_COUNT, 2 / 3 * len(values)):
+            if (values == code).sum() >= max(atlas.fewest, 2 / 3 * len(values)):
                 words.append(f"mostly {name}")
-        if not static.categories and len(values) >= SMALLEST_COUNT:
+        if not static.categories and len(values) >= atlas.fewest:
             words.append(f"{np.median(values):.0f} {static.unit}")
     return ", ".join(words)
-
-
-@styled
-def _draw(
-    courses: list[Neighbourhood], cohort: StoredCohort, context: ReportContext, private: bool
-) -> Figure:
-    schema, hours, height = cohort.schema, np.arange(1, cohort.hours + 1), 0.85 * len(courses) + 1
-    drawn = [k for code in DRAWN for k, v in enumerate(schema.variables) if v.code == code]
-    figure = new_figure(11.5, height, context.line)
-    place = {
-        "left": 0.19,
-        "right": 0.99,
-        "top": 1 - 0.3 / height,
-        "bottom": 0.7 / height,
-        "wspace": 0.28,
-    }
-    panels = figure.subplots(
-        len(courses), len(drawn), sharey="col", squeeze=False, gridspec_kw=place
-    )
-    for row, course in zip(panels, courses, strict=True):
-        values, measured = clinical_values(cohort.grid[course.rows], schema)
-        known = np.where(np.logical_or.accumulate(measured, axis=1), values, np.nan)[..., drawn]
-        own, own_measured = clinical_values(
-            cohort.grid[int(cohort.rows_of([course.stay_id])[0])], schema
-        )
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # nobody measured
-            quartiles = (
-                np.nanquantile(known, [0.25, 0.5, 0.75], axis=0)
-                if len(known)
-                else np.zeros((3, *known.shape[1:]))
-            )
-        quartiles[:, (~np.isnan(known)).sum(axis=0) < (1 if private else SMALLEST_COUNT)] = np.nan
-        for axes, k, (low, middle, high) in zip(
-            row, drawn, np.moveaxis(quartiles, 2, 0), strict=True
-        ):
-            axes.fill_between(hours, low, high, color=LOWERS, alpha=0.2, linewidth=0)
-            axes.plot(hours, middle, color=LOWERS, linewidth=1.2)
-            if private:
-                axes.plot(
-                    hours,
-                    own[:, k],
-                    "o-",
-                    color=PROTOTYPE,
-                    linewidth=0.6,
-                    markersize=1.8,
-                    markevery=own_measured[:, k],
-                )
-            mark_normal_limits(axes, schema.variables[k], cohort.hours)
-            is_last = course is courses[-1]
-            axes.set_title(axis_title(schema.variables[k]) * (course is courses[0]), y=1, size=7.5)
-            axes.set(xlabel="Hours" * is_last, xticks=axes.get_xticks() if is_last else [])
-            axes.tick_params(labelleft=True, labelsize=7)
-        label = f"Course {course.id}\n{textwrap.fill(course.description, 28)}"
-        row[0].text(
-            -0.26, 0.5, label, ha="right", va="center", fontsize=8, transform=row[0].transAxes
-        )
-    return figure

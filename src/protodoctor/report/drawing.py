@@ -13,11 +13,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from protodoctor.core.schema import Schema, Static, Variable
+from protodoctor.core.schema import Static, Variable
 from protodoctor.report.blocks import Picture
 
 PATIENT, PROTOTYPE, RAISES, LOWERS, GREY = "#0b2545", "#e69f00", "#c8401e", "#0072b2", "#6b7280"
-ORGANS = ("circulation", "breathing", "brain")
 SCREEN_PIXELS_PER_INCH = 105
 FOOTNOTE, FOOTNOTE_LETTERS_PER_INCH, FOOTNOTE_LINE_INCHES = "footnote", 16.5, 0.125
 STYLE = {
@@ -72,11 +71,6 @@ def publish(
 
 def named(paths: Iterable[Path], stem: str) -> list[Path]:
     return [path for path in paths if path.stem == stem]
-
-
-def by_organ(schema: Schema) -> dict[str, list[int]]:
-    """Return the positions of the variables that are drawn for each organ system."""
-    return {o: [k for k, v in enumerate(schema.variables) if v.organ == o] for o in ORGANS}
 
 
 def axis_title(variable: Variable | Static) -> str:

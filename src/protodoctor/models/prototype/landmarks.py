@@ -20,19 +20,22 @@ def medoids(points: np.ndarray, count: int, weights: np.ndarray | None = None) -
     return np.unique(distances.argmin(axis=0))
 
 
-def nearest_blend(places: np.ndarray, landmarks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def nearest_blend(
+    places: np.ndarray, landmarks: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the nearest landmarks in order, and their shares, which add up to 1.
 
     A share grows with how much nearer its landmark is than the first one left out. So it fades
-    to nothing before the landmark leaves the blend, and no risk jumps.
+    to nothing before the landmark leaves the blend, and no risk jumps. `weights` says how much
+    each axis counts for each place.
 
     >>> nearest_blend(np.array([[1.0]]), np.array([[4.0], [0.0], [1.0], [9.0], [3.0]]))[0].tolist()
     [[2, 1, 4]]
     """
     landmarks = landmarks.astype(np.float64)
+    weights = np.ones_like(places) if weights is None else weights
     # Squared distances, but for a term that is the same for every landmark.
-    distances = places @ (-2 * landmarks.T)
-    distances += np.square(landmarks).sum(axis=1)
+    distances = np.c_[weights * places, weights] @ np.c_[-2 * landmarks, landmarks**2].T
     last = min(CITED, len(landmarks) - 1)
     nearest = np.argpartition(distances, last, axis=1)[:, : last + 1]
     nearest = np.take_along_axis(nearest, np.take_along_axis(distances, nearest, 1).argsort(), 1)

@@ -20,11 +20,9 @@ from protodoctor.metrics.calibration import calibration
 from protodoctor.models.interface import Arrays, Model, Workspace, logistic
 from protodoctor.models.prototype import ranks
 from protodoctor.models.prototype.landmarks import CITED, medoids, nearest_blend, trusted_slope
-from protodoctor.models.prototype.organs_courses import Courses
+from protodoctor.models.prototype.organs_courses import Courses, Points
 from protodoctor.models.prototype.organs_network import Examples, Layout, Terms, static_inputs
 from protodoctor.models.prototype.organs_scorer import Effort, Scorer
-
-SAMPLES_AT_A_TIME = 4096
 
 
 @dataclass(frozen=True)
@@ -82,9 +80,9 @@ class OrganModel(Model):
         self.scorer = Scorer.fit(examples, watched, layout, blank, effort, seed)
         terms = self.scorer.terms(examples.trends, examples.statics)
         self.courses = {
-            organ: Courses.choose(points, is_measured, training.labels, self.settings["courses"])
-            for organ, (points, is_measured) in self._points(terms, levels, measured).items()
-            if is_measured.any()
+            organ: Courses.choose(points, training.labels, self.settings["courses"])
+            for organ, points in self._points(terms, levels, measured).items()
+            if len(points.rows)
         }
         self._choose_cohorts(training)
         self._calibrate(self._blend(terms, levels, measured), training, validation)
@@ -103,16 +101,10 @@ class OrganModel(Model):
         trends, statics = self._rank_trends(cohort.trends), self._rank_statics(cohort)
         return Examples(trends, statics, cohort.labels, len(np.unique(cohort.patients)))
 
-    def _points(
-        self, terms: Terms, levels: np.ndarray, measured: np.ndarray
-    ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """Return, by organ, where the samples lie and whether anything of it was measured."""
+    def _points(self, terms: Terms, levels: np.ndarray, measured: np.ndarray) -> dict[str, Points]:
         ranked = ranks.rank(levels, self.tables["level_knots"])
         return {
-            organ: (
-                np.c_[ranks.PERCENTILES[ranked[:, own]].reshape(len(levels), -1), scores],
-                measured[:, own].any(axis=1),
-            )
+            organ: Points.of(ranks.PERCENTILES[ranked[:, own]], measured[:, own], scores)
             for (organ, own), scores in zip(self.organs.items(), terms.scores.T, strict=True)
         }
 
@@ -120,17 +112,14 @@ class OrganModel(Model):
         """Replace each organ's score by the blend of its courses'. An unmeasured organ adds 0."""
         shape = *terms.scores.shape, CITED
         nearest, strengths, scores = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
-        placed = self._points(terms, levels, measured)
-        for position, (organ, (points, is_measured)) in enumerate(placed.items()):
+        cohort = terms.cohort.astype(np.float64)
+        for position, (organ, points) in enumerate(self._points(terms, levels, measured).items()):
             if organ in self.courses:
-                courses, rows = self.courses[organ], np.flatnonzero(is_measured)
-                for block in np.array_split(rows, 1 + len(rows) // SAMPLES_AT_A_TIME):
-                    found, shares = courses.blend(points[block])
-                    cell = block, position, slice(found.shape[1])
-                    nearest[cell], strengths[cell] = found, shares
-                    scores[cell] = courses.scores[found]
-        usual = np.array([self.courses[o].usual[0] if o in self.courses else 0 for o in placed])
-        cohort = terms.cohort + terms.scales @ usual.astype(np.float64)
+                courses = self.courses[organ]
+                found, shares = courses.blend(points)
+                cell = points.rows, position, slice(found.shape[1])
+                nearest[cell], strengths[cell], scores[cell] = found, shares, courses.scores[found]
+                cohort += terms.scales[:, position] * courses.usual
         return OrganParts(0, cohort, terms.scales, nearest, strengths, strengths * scores)
 
     def _calibrate(self, raw: OrganParts, training: Cohort, validation: Cohort) -> None:
@@ -158,11 +147,12 @@ class OrganModel(Model):
         """Return the group of like patients that each sample belongs to."""
         return nearest_blend(self._cohort_places(cohort), self.tables["cohorts"])[0][:, 0]
 
-    def _terms(self, cohort: Cohort) -> Terms:
+    def terms(self, cohort: Cohort) -> Terms:
+        """Return the scorer's own terms, before courses replace its scores."""
         return self.scorer.terms(self._rank_trends(cohort.trends), self._rank_statics(cohort))
 
     def _parts(self, cohort: Cohort, slope: float, intercept: float) -> OrganParts:
-        raw = self._blend(self._terms(cohort), *quarter_levels(cohort))
+        raw = self._blend(self.terms(cohort), *quarter_levels(cohort))
         mean_cohort, own_slope, baseline = self.tables["calibration"]
         return OrganParts(
             baseline=float(slope * baseline + intercept),
@@ -178,7 +168,7 @@ class OrganModel(Model):
 
     def other_risks(self, cohort: Cohort) -> Arrays:
         mean_cohort, slope, baseline = self.tables["calibration"]
-        logits = [self._terms(own).logits - mean_cohort for own in cohort.batches()]
+        logits = [self.terms(own).logits - mean_cohort for own in cohort.batches()]
         shift = baseline + self.card.calibration.intercept
         return {"risk_unprojected": logistic(slope * np.concatenate(logits) + shift)}
 

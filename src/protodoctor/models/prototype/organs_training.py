@@ -1,6 +1,7 @@
 """Train one of protodoctor-organs' networks. Only this file of that model needs PyTorch."""
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -42,7 +43,7 @@ def train_network(
     weights = _initial_weights(examples, layout, random)
     decayed = [w for name, w in weights.items() if w.requires_grad and "bias" not in name]
     biases = [w for name, w in weights.items() if "bias" in name]
-    groups = [{"params": decayed}, {"params": biases, "weight_decay": 0}]
+    groups: list[dict[str, Any]] = [{"params": decayed}, {"params": biases, "weight_decay": 0}]
     optimiser = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True)
     keep, add = _disturbances(layout, blank, DRAWS + batch, noise, random)
     tensor_layout = Layout(*map(torch.from_numpy, layout))

@@ -98,7 +98,7 @@ def grow_forests(
                 slope, curvature = risks - training.labels, risks * (1 - risks)
                 bag[part].boost(own, step, grad=slope * scale, hess=curvature * scale**2)
                 bag_scores[part] = bag[part].predict(own, validate_features=False)
-                tree = _last_tree(bag[part], depth, 1 / bags)
+                tree = last_tree(bag[part], depth, 1 / bags)
                 watched_logits += watched_scales[part] * tree.scores(watched.ranks[part]) / 2
                 trees[part].append(tree)
         losses.append(log_loss(watched.labels, watched_logits))
@@ -108,7 +108,7 @@ def grow_forests(
     return [Forest(*map(np.concatenate, zip(*own[:kept], strict=True))) for own in trees]
 
 
-def _last_tree(booster: Any, depth: int, weight: float) -> Forest:
+def last_tree(booster: Any, depth: int, weight: float) -> Forest:
     """Return a booster's newest tree, filled out to `depth` with copies of its early leaves."""
     newest = booster[booster.num_boosted_rounds() - 1]
     tree = json.loads(newest.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"][0]

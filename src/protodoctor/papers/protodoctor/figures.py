@@ -5,18 +5,22 @@ import textwrap
 import numpy as np
 from matplotlib.figure import Figure
 
-from protodoctor.explain.case import NOTICE
 from protodoctor.explain.decomposition import Weights, array
-from protodoctor.explain.describe import describe_course
-from protodoctor.features.cohort import StayId, StoredCohort
+from protodoctor.explain.describe import course_words
+from protodoctor.explain.records import NOTICE
+from protodoctor.features.cohort import Cohort, StayId
 from protodoctor.features.grid import clinical_values
+from protodoctor.models.interface import Model
 from protodoctor.models.nn.model import NetworkModel
+from protodoctor.models.prototype.courses import CourseNetwork
 from protodoctor.models.prototype.protorynet import ProtoryNet
 from protodoctor.report.drawing import PATIENT, new_figure, styled
 
 
 @styled
-def draw_interaction(weights: Weights, descriptions: dict[int, str], origin: str) -> Figure:
+def draw_interaction(model: Model, descriptions: dict[int, str], origin: str) -> Figure:
+    assert isinstance(model, NetworkModel) and isinstance(model.network, CourseNetwork)
+    weights = Weights.of(model.network)
     courses = np.argsort(-weights.course)
     offsets = weights.average_patients - weights.baseline
     cohorts = np.array([c for c in np.argsort(offsets) if weights.cases[:, c].any()])
@@ -40,15 +44,16 @@ def draw_interaction(weights: Weights, descriptions: dict[int, str], origin: str
     axes.set_title("Course (its own weight)", loc="left", x=-0.02, ha="right")
     axes.set_title("Course-by-cohort adjustment dW", weight="bold")
     bar = figure.add_axes((0.915, 1.1 / height, 0.015, min(1 - 1.45 / height, 2.5 / height)))
-    figure.colorbar(image, cax=bar, label="Log odds per unit of likeness")
+    figure.colorbar(image, cax=bar, label="Log odds per unit of similarity")
     return figure
 
 
 @styled
 def draw_trajectories(
-    model: NetworkModel, cohort: StoredCohort, stays: dict[str, StayId], origin: str
+    model: Model, cohort: Cohort, stays: dict[str, StayId], origin: str
 ) -> Figure:
     """Draw which prototype hour each hour of the `stays` is nearest to."""
+    assert isinstance(model, NetworkModel)
     network, schema = model.network, cohort.schema
     assert isinstance(network, ProtoryNet)
     patients = [cohort.take(cohort.rows_of([stay])) for stay in stays.values()]
@@ -83,16 +88,17 @@ def draw_trajectories(
             values, measured = clinical_values(
                 cohort.grid[cohort.rows_of([source])[0], : hour + 1], schema
             )
-            words = describe_course(
-                np.where(measured.any(axis=0), values[-1], np.nan)[None], schema
-            )
+            late = np.where(measured.any(axis=0), values[-1], np.nan)
+            words = course_words(late, schema, list(range(len(late))))
             labels.append(
                 textwrap.shorten(words, 60, placeholder=" …")
-                + f"   (stay {source}, hour {hour + 1})"
+                + f"   (cited stay {source}, hour {hour + 1})"
             )
         axes.set_yticks(range(len(prototypes)), labels, fontsize=7.5)
         axes.set_ylim(-0.8, len(prototypes) - 0.2)
         axes.set_title(f"Stay {stay}, who {fate}: risk {risk:.1%}", weight="bold")
     panels[-1].set_xlabel("Hours since admission")
-    figure.colorbar(dots, cax=figure.add_axes((0.935, 0.3, 0.012, 0.4)), label="Likeness")
+    figure.colorbar(
+        dots, cax=figure.add_axes((0.935, 0.3, 0.012, 0.4)), label="Similarity in the model"
+    )
     return figure

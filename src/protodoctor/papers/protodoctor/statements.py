@@ -2,7 +2,7 @@
 
 Each seed has its own courses and cohorts, so a statement is about things that all seeds share:
 the stays of one course in the first seed, and a plain contrast such as men against women. Every
-seed's dW then says how much more that contrast matters in this course than in a typical one.
+seed then says how much more that contrast matters in this course than in a typical one.
 """
 
 from collections.abc import Iterator
@@ -13,8 +13,8 @@ import numpy as np
 import polars as pl
 
 from protodoctor.core.schema import Schema
-from protodoctor.explain.atlas import Neighbourhood, Survey
-from protodoctor.features.cohort import StoredCohort
+from protodoctor.explain.atlas import Atlas
+from protodoctor.explain.survey import Survey
 
 OLDER = 65  # years
 FEWEST_STAYS = 20  # with the course, on each side of the contrast
@@ -28,25 +28,22 @@ class Statement:
     higher: str
     lower: str
     effects: list[float]  # by seed: the logit's gap in this course, less that in a typical course
-    stays: tuple[int, int]  # of `higher` and `lower`
-    deaths: tuple[int, int]
+    stays: list[int]  # of `higher` and `lower`
+    positive: list[int]
 
 
-def statements(
-    surveys: list[Survey], courses: list[Neighbourhood], cohort: StoredCohort
-) -> list[Statement]:
+def statements(atlas: Atlas, other_seeds: list[Survey]) -> list[Statement]:
     """Return what holds in every seed and in the training outcomes. One seed proves nothing."""
-    if len(surveys) < 2:
+    if not other_seeds:
         return []
-    rows = cohort.rows("train")
-    died = cohort.labels[rows] > 0
+    surveys, training = [atlas.survey, *other_seeds], atlas.training
+    has_outcome, nearest = training.labels > 0, atlas.survey.nearest
     groups: dict[str, np.ndarray] = {}
-    for course in courses:  # courses that read the same are pooled
-        groups[course.description] = groups.get(course.description, False) | np.isin(
-            rows, course.rows
-        )
+    for course in atlas.courses:  # courses that read the same are pooled
+        words = atlas.words(course)
+        groups[words] = groups.get(words, False) | (nearest == course.position)
     candidates = []
-    for names, a, b in _contrasts(cohort.stays[rows], cohort.schema):
+    for names, a, b in _contrasts(training.stays, training.schema):
         large = {
             d: g for d, g in groups.items() if min((g & a).sum(), (g & b).sum()) >= FEWEST_STAYS
         }
@@ -54,12 +51,14 @@ def statements(
             continue
         members = list(large.values())
         modelled = np.array([_modelled_gaps(survey, members, a, b) for survey in surveys])
-        observed = _observed_scores(members, a, b, died)
+        observed = _observed_scores(members, a, b, has_outcome)
         for words, group, gaps, z in zip(large, members, modelled.T, observed, strict=True):
             sign = 1 if z > 0 else -1
             sides = (group & a, group & b)[::sign]
-            stays, deaths = (tuple(int((s & only).sum()) for s in sides) for only in (True, died))
-            found = Statement(words, *names[::sign], (sign * gaps).tolist(), stays, deaths)  # type: ignore[arg-type, call-arg]
+            stays = [int(side.sum()) for side in sides]
+            positive = [int((side & has_outcome).sum()) for side in sides]
+            higher, lower = names[::sign]
+            found = Statement(words, higher, lower, (sign * gaps).tolist(), stays, positive)
             candidates.append((abs(z), found))
     needed = NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / max(1, len(candidates)))
     kept = [s for z, s in candidates if z >= needed and min(s.effects) >= SMALLEST_EFFECT]
@@ -69,8 +68,9 @@ def statements(
 def _contrasts(
     stays: pl.DataFrame, schema: Schema
 ) -> Iterator[tuple[tuple[str, str], np.ndarray, np.ndarray]]:
-    age = stays["age"].to_numpy()
-    yield (f"age {OLDER} or over", f"age under {OLDER}"), age >= OLDER, age < OLDER
+    if "age" in stays:
+        age = stays["age"].to_numpy()
+        yield (f"age {OLDER} or over", f"age under {OLDER}"), age >= OLDER, age < OLDER
     for static in schema.statics:
         codes = stays[static.name].to_numpy()
         members = {
@@ -84,19 +84,21 @@ def _contrasts(
 def _modelled_gaps(
     survey: Survey, groups: list[np.ndarray], a: np.ndarray, b: np.ndarray
 ) -> np.ndarray:
-    """Return dW's gap between a's and b's cohorts at each group's mean state, less the typical."""
-    by_stay = survey.weights.interaction.T[survey.parts.cohort]
-    contrast = by_stay[a].mean(axis=0) - by_stay[b].mean(axis=0)
-    gaps = np.array([survey.parts.strengths[group].mean(axis=0) @ contrast for group in groups])
+    """Return the adjustment's gap between a and b at each group's mean state, less the typical."""
+    contrast = survey.adjustments[a].mean(axis=0) - survey.adjustments[b].mean(axis=0)
+    gaps = np.array([survey.state[group].mean(axis=0) @ contrast for group in groups])
     return np.asarray(gaps - gaps[_typical(gaps, groups)])
 
 
 def _observed_scores(
-    groups: list[np.ndarray], a: np.ndarray, b: np.ndarray, died: np.ndarray
+    groups: list[np.ndarray], a: np.ndarray, b: np.ndarray, has_outcome: np.ndarray
 ) -> np.ndarray:
     """Return how many standard errors each group's log odds ratio lies from the typical one."""
     cells = 0.5 + np.array(
-        [[(g & side & fate).sum() for side in (a, b) for fate in (died, ~died)] for g in groups]
+        [
+            [(g & side & fate).sum() for side in (a, b) for fate in (has_outcome, ~has_outcome)]
+            for g in groups
+        ]
     )
     log_odds, variance = np.log(cells) @ [1, -1, -1, 1], (1 / cells).sum(axis=1)
     typical = _typical(log_odds, groups)
