@@ -7,6 +7,7 @@ include: "rules/features.smk"
 include: "rules/models.smk"
 include: "rules/hourly.smk"
 include: "rules/evaluation.smk"
+include: "rules/meds.smk"
 include: "rules/study.smk"
 include: "rules/explanations.smk"
 include: "rules/report.smk"
@@ -20,6 +21,7 @@ rule all:
         session.resume,
         rules.write_reports.output,
         rules.write_metrics.output,
+        MEDS_PREDICTIONS,
 
 
 rule extract:
@@ -36,6 +38,7 @@ rule neural:
         session.resume,
         rules.write_reports.output,
         rules.write_metrics.output,
+        MEDS_PREDICTIONS,
 
 
 rule tabular:

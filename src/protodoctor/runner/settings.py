@@ -101,6 +101,9 @@ def resolve_settings(given: dict[str, Any]) -> Settings:
     defaults = read_config("config") | {"study": read_config("study")}
     if task != next(iter(defaults["study"]["tasks"])):
         defaults["study"]["tasks"] = {str(task): task}
+    if task in source.task_hours:
+        derived["hours"] = [source.task_hours[task]]
+        defaults["study"]["hours"] = source.task_hours[task]
     merged = _merge(_merge(defaults, read_config(f"presets/{preset}")), derived | given)
     try:
         settings = Settings(**merged)
@@ -151,6 +154,9 @@ def _unknown_values(settings: Settings, source: Source) -> Iterator[str]:
     yield from unknown("device", [settings.device], ["auto", "cpu", "cuda"])
     if source.longest_window and max(settings.hours) > source.longest_window:
         yield f"{source.title} covers {source.longest_window} hours. Lower the setting hours."
+    labelled = source.task_hours.get(settings.task)
+    if labelled and {*settings.hours, settings.study.hours} != {labelled}:
+        yield f"The labels of {settings.task} are for hour {labelled}. Pass hours={labelled}."
 
 
 def _unusable_models(settings: Settings) -> Iterator[str]:

@@ -73,7 +73,8 @@ class SourcePlan:
     @property
     def dictionary(self) -> str:
         """A digest of the configuration that a reader may look up by itself."""
-        texts = "".join(map(read_config_text, ["concepts.yaml", "protocols.yaml"]))
+        files = ["concepts.yaml", "protocols.yaml", "variables/mimic.yaml"]
+        texts = "".join(map(read_config_text, files))
         return hashlib.sha256(texts.encode()).hexdigest()[:16]
 
     @property

@@ -14,9 +14,10 @@ from protodoctor.sources.catalog import Source, load_protocol
 def known_tasks(source: Source, own: dict[str, dict[str, Any]]) -> dict[str, Task]:
     """Return our tasks, one for each further outcome that the source has, and the user's `own`."""
     tasks = load_tasks()
+    defined = " ".join(entry["label"] for entry in source.tasks.values())
     for fact in source.facts:
-        if fact not in FACTS:
-            column = fact.replace('"', '""')
+        column = fact.replace('"', '""')
+        if fact not in FACTS and f'"{column}"' not in defined:
             tasks[fact] = Task.model_validate({"name": fact, "label": f'"{column}" = 1'})
     return tasks | {name: _own_task(name, entry) for name, entry in (source.tasks | own).items()}
 

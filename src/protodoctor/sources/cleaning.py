@@ -52,7 +52,7 @@ def is_measurement(protocol: Protocol) -> pl.Expr:
 def move_to_admission(events: pl.DataFrame, protocol: Protocol) -> pl.DataFrame:
     """Move heights and weights from just before admission to hour 0, where the latest wins."""
     hours = pl.col("hours")
-    is_early = _is_size(protocol) & hours.is_between(-HOURS_BEFORE_ADMISSION, 0)
+    is_early = _is_size(protocol) & hours.is_between(-HOURS_BEFORE_ADMISSION, 0, closed="left")
     rank = pl.col("rank") if "rank" in events else 0.0
     return events.with_columns(
         hours=pl.when(is_early).then(0.0).otherwise(hours),

@@ -54,7 +54,7 @@ def scan_events(
     tally = Counter(dict.fromkeys(["read", "item not mapped", *reasons, "kept"], 0))
     writer = None
     for chunk in _mapped_rows(path, table, items, tally):
-        kept = _give_to_stays(chunk, owners, reasons, tally).select(
+        kept = give_to_stays(chunk, owners, reasons, tally, on="hadm_id").select(
             stay_id="owner",
             hours="hours",
             item="itemid",
@@ -73,10 +73,14 @@ def scan_events(
     write_json(counts, {name: tally})
 
 
-def _give_to_stays(
-    chunk: pl.DataFrame, owners: pl.DataFrame, reasons: dict[str, pl.Expr], tally: Counter[str]
+def give_to_stays(
+    chunk: pl.DataFrame,
+    owners: pl.DataFrame,
+    reasons: dict[str, pl.Expr],
+    tally: Counter[str],
+    on: str,
 ) -> pl.DataFrame:
-    """Pair each row with each stay of its admission, and return the pairs that no reason drops.
+    """Pair each row with each stay that has its `on`, and return the pairs that no reason drops.
 
     A row is counted once, by the pair that came furthest.
     """
@@ -85,7 +89,7 @@ def _give_to_stays(
     pairs = (
         chunk.lazy()
         .with_row_index()
-        .join(owners.lazy(), on="hadm_id", how="left", maintain_order="left")
+        .join(owners.lazy(), on=on, how="left", maintain_order="left")
         .with_columns(hours=_hours_to("charttime"))
         .with_columns(step=pl.coalesce(*steps, len(reasons)))
         .collect(engine="in-memory")

@@ -1,6 +1,7 @@
 """The content of dataset.yaml, which says what a hospital's files and columns hold."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
@@ -9,6 +10,7 @@ from protodoctor.core.concepts import Organ
 from protodoctor.core.errors import raise_all, unknown
 from protodoctor.core.schema import Record
 
+NAMES = ("dataset.yaml", "dataset.yml")
 Described = TypeVar("Described", bound=BaseModel)
 
 
@@ -177,6 +179,11 @@ class Dataset(Record):
     def stay_columns(self) -> list[str]:
         outcomes = [outcome.column for outcome in self.outcomes.values()]
         return list(dict.fromkeys(self.stays.columns + outcomes))
+
+
+def find_description(data: Path, dataset: Path | None) -> Path | None:
+    """Return the file that the setting dataset names, or else the one in the folder."""
+    return dataset or next((data / name for name in NAMES if (data / name).is_file()), None)
 
 
 def validated(kind: type[Described], content: dict[str, Any], file: object) -> Described:

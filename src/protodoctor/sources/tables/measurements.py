@@ -80,7 +80,8 @@ class Measurements:
         for (position,), own in rows.partition_by(
             "channel", as_dict=True, include_key=False
         ).items():
-            self._rows[position].append(own)
+            converted = self._channels[position].converted(pl.col("value"))
+            self._rows[position].append(own.with_columns(value=converted))
 
     @property
     def keys(self) -> set[str]:

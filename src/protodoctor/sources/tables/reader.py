@@ -6,18 +6,15 @@ from pathlib import Path
 
 import polars as pl
 
-from protodoctor.core.concepts import concept_named
 from protodoctor.core.errors import InputError, nearest, raise_all
 from protodoctor.core.user_yaml import read_user_yaml
 from protodoctor.sources.catalog import Source
 from protodoctor.sources.contract import Records, Request
 from protodoctor.sources.files.checks import collecting
 from protodoctor.sources.files.loose import stream_untidy
-from protodoctor.sources.tables.description import Dataset, validated
+from protodoctor.sources.tables.description import NAMES, Dataset, find_description, validated
 from protodoctor.sources.tables.pieces import Table
-from protodoctor.sources.tables.records import described_source, read_records
-
-NAMES = ("dataset.yaml", "dataset.yml")
+from protodoctor.sources.tables.records import described_source, read_records, require_added
 
 
 def describe(source: Source, data: Path, dataset: Path | None) -> Source:
@@ -49,20 +46,6 @@ def read(request: Request) -> Records:
     records = read_records(dataset, stays, events, request.hours)
     require_added(records, request.add_variables)
     return records
-
-
-def find_description(data: Path, dataset: Path | None) -> Path | None:
-    """Return the file that the setting dataset names, or else the one in the folder."""
-    return dataset or next((data / name for name in NAMES if (data / name).is_file()), None)
-
-
-def require_added(records: Records, added: list[str]) -> None:
-    """Every mapped variable is read anyway, so add_variables only insists on some."""
-    if lacking := [name for name in added if not records.schema.find(concept_named(name).name)]:
-        raise InputError(
-            f"add_variables: the data have no usable {', '.join(lacking)}. Map the name that they "
-            "use for it under variables in dataset.yaml, with its unit."
-        )
 
 
 def _load(data: Path, dataset: Path | None) -> tuple[Path, Dataset]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from protodoctor.core.concepts import concept_named
 from protodoctor.core.errors import InputError
 from protodoctor.core.files import read_config
 from protodoctor.core.schema import Schema, Static, Variable
@@ -11,6 +12,7 @@ from protodoctor.sources.catalog import Source
 from protodoctor.sources.contract import Records, Tallies
 from protodoctor.sources.files.cells import is_blank
 from protodoctor.sources.files.loose import tidy
+from protodoctor.sources.tables.census import Census
 from protodoctor.sources.tables.description import Dataset, Quantity, VariableEntry
 from protodoctor.sources.tables.events import EventReader
 from protodoctor.sources.tables.measurements import Gathered, Measurements
@@ -73,14 +75,14 @@ def read_records(
             _add_size(measurements, name, size, stays, stay_table.name)
     gathered = measurements.gather()
     schema, table = _schema(gathered, charted, statics_of(dataset.stays), stays.table)
-    return as_records(schema, table, gathered, measurements, tallies, alerts, stays.notes)
+    return as_records(schema, table, gathered, measurements.census, tallies, alerts, stays.notes)
 
 
 def as_records(
     schema: Schema,
     stays: pl.DataFrame,
     gathered: Gathered,
-    measurements: Measurements,
+    census: Census,
     tallies: Tallies,
     alerts: list[str],
     notes: list[str],
@@ -94,9 +96,7 @@ def as_records(
     ids = ids.cast(pl.Enum(ids))  # far smaller than an id a row
     events = [
         rows.select(
-            "hours",
-            "value",
-            "^known$",
+            pl.exclude("stay"),
             stay_id=ids.gather(rows["stay"]),
             variable=pl.lit(name, names),
         )
@@ -106,12 +106,21 @@ def as_records(
         schema,
         stays,
         pl.concat(events, how="diagonal", rechunk=False),
-        tallies | {"values of mapped names": gathered.tally},
+        tallies | ({"values of mapped names": gathered.tally} if gathered.tally["read"] else {}),
         notes=notes + gathered.notes,
         alerts=alerts,
-        unmapped=measurements.census.unmapped,
-        rare_names=measurements.census.rare_names,
+        unmapped=census.unmapped,
+        rare_names=census.rare_names,
     )
+
+
+def require_added(records: Records, added: list[str]) -> None:
+    """Every mapped variable is read anyway, so add_variables only insists on some."""
+    if lacking := [name for name in added if not records.schema.find(concept_named(name).name)]:
+        raise InputError(
+            f"add_variables: the data have no usable {', '.join(lacking)}. Map the name that they "
+            "use for it under variables in dataset.yaml, with its unit."
+        )
 
 
 def _whole(table: Table) -> pl.DataFrame:

@@ -15,6 +15,7 @@ _NUMBER = r"[-+−]?[.,]?[0-9](?:[0-9.,]|[ '\u2019\u00a0\u202f][0-9]{3}\b)*(?:[e
 _NUMBER_AND_REST = rf"^\s*{_BOUND}\s*(?<number>{_NUMBER})\s*(?<rest>.*?)\s*$"
 _DIASTOLIC = re.compile(r"/\s*([0-9]+(?:[.,][0-9]+)?)\s*(?:\([0-9]+\))?\s*(?:mm ?Hg)?")
 _FLAG = re.compile(r"\(?(?:[*!↑↓]+|HH?|LL?|high|low)\)?")  # a laboratory's mark on a result
+ROUNDING = 0.01  # 1.7 µmol/L of bilirubin is this near to the lower limit, 0.1 mg/dL
 SINGLE_PRECISION = 7  # digits
 
 
@@ -41,6 +42,15 @@ class Channel:
     def change(self) -> tuple[float, float]:
         """The factor and the offset that lead to the variable's unit."""
         return self.meaning.concept.conversion(self.unit) if self.unit else (1.0, 0.0)
+
+    def converted(self, value: pl.Expr) -> pl.Expr:
+        """Return values in the variable's unit. Rounding does not carry one over a limit."""
+        if self.change == (1, 0):
+            return value if self.unit else self.meaning.concept.convert(value)
+        value = self.meaning.concept.convert(value, self.unit)
+        limited = value.clip(*self.meaning.variable.limits)
+        is_near = (value - limited).abs() <= ROUNDING * limited.abs()
+        return pl.when(is_near).then(limited).otherwise(value)
 
     def read_odd(self, text: str, number: float | None, rest: str | None) -> float | None:
         """Read a cell that is more than a number: `rest` is what follows its `number`."""
@@ -84,15 +94,13 @@ class NumberReader:
         )
 
     def read(self, cells: pl.Series, channel: pl.Series, channels: list[Channel]) -> pl.Series:
-        """Return each cell's value in its variable's unit. `channel` points into `channels`."""
+        """Return each cell's value in its channel's unit. `channel` points into `channels`."""
         if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
             values = as_numbers(cells, self.file)
             if cells.dtype == pl.Float32:  # or else 0.21 would lie below a limit of 0.21
                 values = values.round_sig_figs(SINGLE_PRECISION)
-            values = _without_halves(values, channel, channels)
-        else:
-            values = self._read_text(cells.cast(pl.String), channel, channels)
-        return _converted(values, channel, channels)
+            return _without_halves(values, channel, channels)
+        return self._read_text(cells.cast(pl.String), channel, channels)
 
     def _read_text(
         self, cells: pl.Series, channel: pl.Series, channels: list[Channel]
@@ -116,22 +124,3 @@ def _without_halves(values: pl.Series, channel: pl.Series, channels: list[Channe
     """Where two pressures are expected, nobody knows which a single number is."""
     is_half = pl.Series([own.meaning.is_half_of_pair for own in channels], dtype=pl.Boolean)
     return values.set(is_half.gather(channel), None) if is_half.any() else values
-
-
-def _converted(values: pl.Series, channel: pl.Series, channels: list[Channel]) -> pl.Series:
-    value, position = pl.col("value"), pl.col("channel")
-    changed = value
-    if any(own.change != (1, 0) for own in channels):
-        factor, offset = (
-            pl.Series([own.change[k] for own in channels], dtype=float) for k in (0, 1)
-        )
-        factor_of_row = pl.lit(factor).gather(position)
-        # Rounding keeps a value that lies on a limit, such as 21%, inside it.
-        scaled = (value * factor_of_row + pl.lit(offset).gather(position)).round(10)
-        changed = pl.when(factor_of_row == 1, pl.lit(offset).gather(position) == 0).then(value)
-        changed = changed.otherwise(scaled)
-    for own, entry in enumerate(channels):
-        if entry.meaning.concept.percent_over is not None and not entry.unit:
-            as_given = entry.meaning.concept.convert(value)
-            changed = pl.when(position == own).then(as_given).otherwise(changed)
-    return pl.DataFrame({"value": values, "channel": channel}).select(changed).to_series()

@@ -1,0 +1,1 @@
+"""Data in the Medical Event Data Standard (MEDS)."""
