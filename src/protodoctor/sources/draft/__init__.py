@@ -1,0 +1,1 @@
+"""`protodoctor inspect`: a draft dataset.yaml, which shows no patient's row or id."""
