@@ -61,6 +61,37 @@ def explain(options: argparse.Namespace) -> None:
         partial.replace(out)
 
 
+def evaluate(options: argparse.Namespace) -> None:
+    from protodoctor.api import save_model
+    from protodoctor.evaluation.extracted import Extracted
+    from protodoctor.evaluation.validation import Validation
+    from protodoctor.prediction.opening import opened, require_room
+    from protodoctor.report.validation_files import require_free, write_validation
+
+    new = options.recalibrate
+    require_free(options.out)
+    if new:
+        require_room(new)
+        if new.resolve() == options.model.resolve():
+            raise InputError(f"{new} is the model itself. Name a new folder for --recalibrate.")
+        if new.resolve().is_relative_to(options.out.resolve() / "shareable"):
+            raise InputError("A model may hold training stays. Name a folder outside shareable/.")
+    model = opened(options.model, options.configfile)
+    validation = Validation(model, Extracted.of_run(options.run, model.card.protocol))
+    recalibration = validation.recalibration if new else None
+    findings = write_validation(validation, options.out, recalibration)
+    print(*findings, f"The report: {options.out / 'shareable/report.html'}", sep="\n")
+    if recalibration:
+        save_model(recalibration.model, new)
+        print(f"The recalibrated model: {new}")
+
+
+def inspect(options: argparse.Namespace) -> None:
+    from protodoctor.sources.draft.folder import inspect_folder
+
+    sys.stdout.write(inspect_folder(options.folder))
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="protodoctor",
@@ -70,11 +101,17 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('protodoctor')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     commands.add_parser("run", help="run the workflow; takes Snakemake's arguments")
+    inspecting = commands.add_parser(
+        "inspect", help="print a draft dataset.yaml for a hospital's own tables"
+    )
+    inspecting.add_argument("folder", type=Path, help="the folder that holds the tables")
+    inspecting.set_defaults(action=inspect)
     predicting = commands.add_parser(
         "predict", help="print stay_id,risk; for an hourly model stay_id,hours,risk,alarm"
     )
     explaining = commands.add_parser("explain", help="explain one stay's risk")
-    for command, action in ((predicting, predict), (explaining, explain)):
+    evaluating = commands.add_parser("evaluate", help="score a model on any extracted data")
+    for command, action in ((predicting, predict), (explaining, explain), (evaluating, evaluate)):
         command.set_defaults(action=action)
         command.add_argument("model", type=Path, help="a folder such as .../models/NAME/seed0")
         command.add_argument(
@@ -88,6 +125,16 @@ def build_parser() -> argparse.ArgumentParser:
     explaining.add_argument("--hour", type=int, help="for an hourly model; by default the last")
     explaining.add_argument(
         "--out", type=Path, help=f"{', '.join(CASE_FORMATS)}; else JSON is printed"
+    )
+    evaluating.add_argument("run", type=Path, help="the `out` of a finished `extract`")
+    evaluating.add_argument(
+        "--out", type=Path, required=True, metavar="FOLDER", help="for the results"
+    )
+    evaluating.add_argument(
+        "--recalibrate",
+        type=Path,
+        metavar="NEW_MODEL",
+        help="write a model fitted to these outcomes",
     )
     return parser
 

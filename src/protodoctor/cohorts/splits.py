@@ -20,6 +20,11 @@ class Split(Record):
     method: str
     seed: int
 
+    @property
+    def name(self) -> str:
+        """As an `Origin` has it."""
+        return f"hash, seed {self.seed}" if self.method == "hash" else self.method
+
 
 def assign(stays: pl.DataFrame, split: Split, lists: list[Path]) -> pl.Series:
     """Return each stay's part. A patient's part never depends on the other patients."""

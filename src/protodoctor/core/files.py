@@ -38,3 +38,10 @@ def resolve(code: str) -> Any:
     """Return what `module:name` names inside this package, importing it only now."""
     module, name = code.split(":")
     return getattr(import_module(f"protodoctor.{module}"), name)
+
+
+def make_private(folder: Path) -> None:
+    """Make a folder that only its owner can open, and that git leaves alone."""
+    folder.mkdir(parents=True, exist_ok=True)
+    folder.chmod(0o700)
+    (folder / ".gitignore").write_text("*\n", encoding="utf-8")

@@ -6,10 +6,14 @@ from protodoctor.core.errors import NotConvergedError
 from protodoctor.metrics.regression import fit_regressions
 
 
+def logit(risks: np.ndarray) -> np.ndarray:
+    clipped = risks.clip(1e-9, 1 - 1e-9)
+    return np.asarray(np.log(clipped / (1 - clipped)))
+
+
 def calibration(labels: np.ndarray, risks: np.ndarray) -> dict[str, float | None]:
     """Return the slope of outcome on logit, ideally 1, and the intercept at slope 1, ideally 0."""
-    clipped = risks.clip(1e-9, 1 - 1e-9)
-    logits, ones = np.log(clipped / (1 - clipped)), np.ones(len(risks))
+    logits, ones = logit(risks), np.ones(len(risks))
     return {
         "calibration_slope": _last_coefficient(np.column_stack([ones, logits]), labels, 0 * ones),
         "calibration_intercept": _last_coefficient(ones[:, None], labels, logits),

@@ -22,13 +22,17 @@ def fit_regressions(
     penalty: float = 0,
     offset: np.ndarray | float = 0,
     settled: float = SETTLED,
+    counts: np.ndarray | int = 1,
 ) -> np.ndarray:
-    """Fit (model, column, row) from `start`, (model, column). `offset` adds to the log odds."""
+    """Fit (model, column, row) from `start`, (model, column). `offset` adds to the log odds.
+
+    Where a row stands for `counts` samples, `y` is the number of them that have the outcome.
+    """
     point = start
     for _ in range(MOST_STEPS):
         risks = _risks(point[:, None].astype(x.dtype) @ x + offset)
-        hessian = (x * (risks * (1 - risks))) @ x.transpose(0, 2, 1)
-        gradient = x @ (risks - y).astype(x.dtype).transpose(0, 2, 1)
+        hessian = (x * (counts * risks * (1 - risks))) @ x.transpose(0, 2, 1)
+        gradient = x @ (counts * risks - y).astype(x.dtype).transpose(0, 2, 1)
         if penalty:
             step = _descend(hessian, gradient[..., 0], point, penalty) - point
         else:

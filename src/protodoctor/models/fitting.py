@@ -15,11 +15,14 @@ from protodoctor.metrics.alarms import choose_threshold
 from protodoctor.metrics.ranking import auroc
 from protodoctor.models.card import Card, Recipe
 from protodoctor.models.interface import Model, Workspace, log_loss
-from protodoctor.models.peers import Peers
+from protodoctor.models.organ_effects import ORGAN_MEANS, organ_effects
+from protodoctor.models.peers import Peers, draw
 from protodoctor.models.registry import Entry
 from protodoctor.models.storage import save_model
 from protodoctor.models.support import Support
 from protodoctor.models.thinning import Thinning
+
+SAMPLES_FOR_A_MEAN = 6000
 
 
 def fit_model(
@@ -31,6 +34,10 @@ def fit_model(
     model.card.support = Support.of(training)
     if "explain" in entry.can:
         model.peers = Peers.gather(training, validation, model.logits)
+        effects = organ_effects(model, draw(training, SAMPLES_FOR_A_MEAN))
+        model.card.fitted[ORGAN_MEANS] = {
+            organ: float(own.mean()) for organ, own in effects.items()
+        }
     return model
 
 
@@ -62,12 +69,12 @@ def _fit_best(
         model.fit(training, validation, replace(workspace, folder=workspace.folder / str(number)))
         logits = model.logits(validation)
         loss = log_loss(validation.labels, logits)
-        model.card.fitted["validation_loss"] = loss
-        model.card.fitted["validation_auroc"] = float(auroc(validation.labels, logits))
+        scores = {"validation_loss": loss, "validation_auroc": auroc(validation.labels, logits)}
+        model.card.fitted |= scores
         if best is None or loss < best.card.fitted["validation_loss"]:
             best = model
         if choice:
-            tried.append({"settings": choice, "validation_loss": loss})
+            tried.append({"settings": choice} | scores)
             log.info(f"{choice}: validation loss {loss:.4f}")
     assert best is not None
     if tried:

@@ -42,10 +42,13 @@ class Spread(Record):
     usual: tuple[float, float]  # one in fifty
     middle: tuple[float, float]  # one in four
     extremes: tuple[float, float]  # one in five hundred has any value beyond each end
-    stays: int
+    stays: int  # that have any value
+    median: float = 0
+    values: float = 1  # the median number of them in such a stay
 
 
 class Support(Record):
+    stays: int = 0  # that were looked at
     stages: list[Stage]
     statics: list[str]  # that no training stay lacked
     usual_organs: list[str] = []  # of which nine stays in ten had a measurement
@@ -80,6 +83,7 @@ class Support(Record):
             stages[0].organs = []
         span = np.minimum(hours, cohort.hours)
         return cls(
+            stays=cohort.stays.height,
             stages=stages,
             statics=_never_missing(training),
             usual_organs=[organ.name for organ in organs if organ.sum() >= 0.9 * len(organ)],
@@ -87,6 +91,29 @@ class Support(Record):
             hours_measured=float(np.median(1 - measures["empty"].to_numpy() / span)),
             values_an_hour=float(np.median(measures["values"].to_numpy() / span)),
         )
+
+    def widened(self, other: "Support") -> Self:
+        """Return limits that the stays of `other` pass as well. The values stay training's."""
+        stages = []
+        for own in self.stages:
+            begun = [stage for stage in other.stages if stage.from_hour <= own.from_hour]
+            theirs = begun[-1] if begun else other.stages[0]
+            stages.append(
+                Stage(
+                    from_hour=own.from_hour,
+                    most={name: max(most, theirs.most[name]) for name, most in own.most.items()},
+                    fewest_variables=min(own.fewest_variables, theirs.fewest_variables),
+                    organs=[organ for organ in own.organs if organ in theirs.organs],
+                )
+            )
+        update = {
+            "stages": stages,
+            "statics": [name for name in self.statics if name in other.statics],
+            "usual_organs": [organ for organ in self.usual_organs if organ in other.usual_organs],
+            "hours_measured": min(self.hours_measured, other.hours_measured),
+            "values_an_hour": max(self.values_an_hour or 0, other.values_an_hour or 0),
+        }
+        return self.model_copy(update=update)
 
 
 def _evenly(rows: np.ndarray, most: int) -> np.ndarray:
@@ -127,7 +154,7 @@ def _never_missing(training: Cohort) -> list[str]:
 def _spreads(cohort: Cohort) -> dict[str, Spread]:
     value = pl.col("value")
     by_stay = cohort.events.group_by("stay_id", "variable").agg(
-        median=value.median(), low=value.min(), high=value.max()
+        median=value.median(), low=value.min(), high=value.max(), values=pl.len()
     )
 
     def ends(values: pl.Series, share: float) -> tuple[float, float]:
@@ -144,5 +171,7 @@ def _spreads(cohort: Cohort) -> dict[str, Spread]:
                 middle=ends(own["median"], 0.25),
                 extremes=(ends(own["low"], 2 * RARE)[0], ends(own["high"], 2 * RARE)[1]),
                 stays=own.height,
+                median=ends(own["median"], 0.5)[0],
+                values=ends(own["values"], 0.5)[0],
             )
     return spreads

@@ -15,7 +15,7 @@ from protodoctor.prediction.words import accepted_words, values_in_memory
 from protodoctor.sources.cleaning import EVENT_COLUMNS
 from protodoctor.sources.files.cells import as_numbers, is_blank
 from protodoctor.sources.files.frames import as_polars, named_columns
-from protodoctor.sources.files.loose import stream_loose
+from protodoctor.sources.files.loose import stream_untidy
 
 CHUNK = 500_000  # rows
 Events = Any  # the path of a table, or a Polars or pandas frame
@@ -37,7 +37,7 @@ class EventFile:
         if isinstance(self.content, pl.DataFrame):
             pieces = self.content.iter_slices(CHUNK)
         else:
-            pieces = stream_loose(self.content, EVENT_COLUMNS)
+            pieces = stream_untidy(self.content, EVENT_COLUMNS, only=False)
         held: list[pl.DataFrame] = []
         for piece in pieces:
             units = [name for name in piece.columns if plain_name(name) in ("unit", "units")]

@@ -11,10 +11,10 @@ from protodoctor.models.registry import Registry
 from protodoctor.models.storage import load_model
 
 
-def prediction_rows(model: Model, cohort: Cohort) -> pl.DataFrame:
+def prediction_rows(model: Model, cohort: Cohort, earlier_stages: bool = True) -> pl.DataFrame:
     """Return a row for each sample: who it is, its label and risk, and which model gave that."""
     card = model.card
-    risks = {"risk": model.risks(cohort)} | model.other_risks(cohort)
+    risks = {"risk": model.risks(cohort)} | (model.other_risks(cohort) if earlier_stages else {})
     rows = cohort.samples.select(
         protocol=pl.lit(card.protocol),
         hours="hours",

@@ -1,4 +1,4 @@
-"""Open the model that a user names, which may be one of their own."""
+"""Open the model that a user names, which may be one of their own, and find room for a new one."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from protodoctor.core.errors import InputError
 from protodoctor.core.user_yaml import read_user_yaml, with_numbers
 from protodoctor.models.interface import Model
 from protodoctor.models.registry import OwnModel, Registry, load_registry
-from protodoctor.models.storage import load_model
+from protodoctor.models.storage import CARD, load_model
 
 
 def opened(model: Model | Path | str, configfile: Path | str | None = None) -> Model:
@@ -31,3 +31,11 @@ def read_registry(configfile: Path | str | None) -> Registry:
         detail = error.errors()[0]
         key = ".".join(map(str, ["own_models", *detail["loc"]]))
         raise InputError(f"{configfile}: {key} is not valid. {detail['msg']}.") from None
+
+
+def require_room(folder: Path) -> None:
+    """Refuse to save a model among files that are not a model's."""
+    if folder.is_file() or (
+        folder.is_dir() and any(folder.iterdir()) and not (folder / CARD).exists()
+    ):
+        raise InputError(f"{folder} exists and is no model folder. Name a new folder.")

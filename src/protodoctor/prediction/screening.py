@@ -64,7 +64,7 @@ class Screen:
         self.evidence.add(events, faults)
 
         samples = _with_reasons(samples.select(SAMPLE), faults)
-        cohort = self._cohort(self._cleaned(events), samples)
+        cohort = self._cohort(self.cleaned(events), samples)
         accepted = None
         if cohort is not None:
             reasons: dict[int, str] = {}
@@ -110,29 +110,30 @@ class Screen:
         self.left_out["that repeat another row"] += events.height - kept.height
         return kept
 
-    def _cleaned(self, events: pl.DataFrame) -> pl.DataFrame:
-        """Clean as the model's training was cleaned, and keep the stays with a measurement."""
+    def cleaned(self, events: pl.DataFrame) -> pl.DataFrame:
+        """Clean as the model's training stays were cleaned, and count what is left out."""
         cleaned, fates = clean(events, self.schema)
         for fate in fates.values():
             self.left_out["outside the limits"] += fate["outside the limits"]
             self.left_out["a second value at one instant"] += fate["lost a tie"]
-        own = self.card.description
-        if own.names != self.schema.names:
-            cleaned = cleaned.filter(pl.col("variable").is_in(own.names))
-            cleaned = cleaned.cast({"variable": pl.Enum(own.names)})
-        course = [variable.name for variable in own.variables if variable.concept not in BODY]
-        measured = cleaned["stay_id"].filter(cleaned["variable"].is_in(course)).unique()
-        if len(measured) == cleaned["stay_id"].n_unique():
+        own = self.card.description.names
+        if own == self.schema.names:
             return cleaned
-        return cleaned.filter(pl.col("stay_id").is_in(measured.implode()))
+        return cleaned.filter(pl.col("variable").is_in(own)).cast({"variable": pl.Enum(own)})
 
     def _cohort(self, cleaned: pl.DataFrame, samples: pl.DataFrame) -> Cohort | None:
+        """Return the samples of the stays that have a measurement."""
         card = self.card
-        if cleaned.is_empty():
+        course = [v.name for v in card.description.variables if v.concept not in BODY]
+        ids = cleaned["stay_id"].filter(cleaned["variable"].is_in(course)).unique()
+        if ids.is_empty():
             return None
+        is_measured = pl.col("stay_id").is_in(ids.implode())
+        if len(ids) < cleaned["stay_id"].n_unique():
+            cleaned = cleaned.filter(is_measured)
         if card.hours:
             return Cohort.from_events(cleaned, card.description, card.hours)
-        measured = samples.filter(pl.col("stay_id").is_in(cleaned["stay_id"].unique().implode()))
+        measured = samples.filter(is_measured)
         return HourlyCohort.at(measured.select(SAMPLE), cleaned, card.description, card)
 
     def _outside(self, cohort: Cohort) -> Iterator[tuple[int, str]]:

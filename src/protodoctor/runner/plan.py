@@ -5,13 +5,14 @@ from collections.abc import Container
 from itertools import product
 from typing import Any, NamedTuple
 
+from protodoctor.cohorts.splits import Split
 from protodoctor.core.errors import InputError
 from protodoctor.models.registry import load_registry
 from protodoctor.runner.calls import call
 from protodoctor.runner.settings import Settings
 from protodoctor.runner.source_plan import SourcePlan
 from protodoctor.runner.task_choice import choose_task
-from protodoctor.runner.tuning import tuned_settings
+from protodoctor.runner.tuning import model_settings
 
 HOURLY = "hourly"
 
@@ -92,7 +93,7 @@ class Plan:
     @property
     def origin(self) -> dict[str, Any]:
         settings = self.settings
-        split = f"hash, seed {settings.split_seed}" if settings.split == "hash" else settings.split
+        split = Split(method=settings.split, seed=settings.split_seed).name
         facts = self.source.model_dump(include={"title", "credit", "credentialed"})
         return facts | {"source": settings.source, "split": split}
 
@@ -123,11 +124,8 @@ class Plan:
         }
 
     def model_settings(self, model: str) -> dict[str, Any]:
-        entry = self.models[model]
-        values = entry.settings | (entry.hourly_settings if self.task.hourly else {})
-        values |= tuned_settings(model, entry, self.settings.tuning.get(model, {}))
-        if self.task.hourly and values.get("reads") == "summaries":
-            raise InputError(f"An hourly task has no window summaries. Let {model} read trends.")
+        tuning = self.settings.tuning.get(model, {})
+        values = model_settings(model, self.models[model], tuning, self.task.hourly)
         if self.settings.epochs and "epochs" in values:
             values["epochs"] = self.settings.epochs
         return values

@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 
 from protodoctor.core.errors import InputError
-from protodoctor.core.files import read_json
+from protodoctor.core.files import make_private, read_json
 from protodoctor.core.progress import job_name
 from protodoctor.runner.display import Display
 from protodoctor.runner.given import as_typed
@@ -90,9 +90,7 @@ class Session:
 
     def start(self) -> None:
         for folder in map(Path, (self.plan.restricted, self.plan.logs)):  # logs hold exact counts
-            folder.mkdir(parents=True, exist_ok=True)
-            folder.chmod(0o700)
-            (folder / ".gitignore").write_text("*\n", encoding="utf-8")
+            make_private(folder)
         remade = {Path(path) for job in self.workflow.dag.needrun_jobs() for path in job.output}
         aside = set_aside_outdated(self.key, self._planned, remade)
         if aside:

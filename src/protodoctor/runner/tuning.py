@@ -17,6 +17,15 @@ KINDS_BY_DEFAULT = {int: PositiveInt, float: PositiveFloat, bool: bool}
 MOST_CANDIDATES = 200
 
 
+def model_settings(name: str, entry: Entry, tuning: dict[str, Any], hourly: bool) -> dict[str, Any]:
+    """Return all of a model's settings for a task with a window, or for an hourly one."""
+    values = entry.settings | (entry.hourly_settings if hourly else {})
+    values |= tuned_settings(name, entry, tuning)
+    if hourly and values.get("reads") == "summaries":
+        raise InputError(f"An hourly task has no window summaries. Let {name} read trends.")
+    return values
+
+
 def tuned_settings(name: str, entry: Entry, tuning: dict[str, Any]) -> dict[str, Any]:
     """Check `tuning`, and return its values as the model will get them.
 
