@@ -1,8 +1,17 @@
 """Find every count and share in shareable/ that is not rounded."""
 
+import csv
 import json
 import re
+import shlex
 from html.parser import HTMLParser
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from protodoctor.core.files import read_json
+from protodoctor.runner import job
 
 NUMBER = r"(?<![\w.<+-])(\d[\d,]*)(?![\w.]?\d|%)"
 # A count in a sentence stands before what it counts, or after a colon, or is "3 of 28".
@@ -16,6 +25,7 @@ WITH_SHARE = re.compile(r"([\d,]+) \(([\d.]+)%\)")
 NO_COUNTS = re.compile(
     r"Item|Runs|Folds|Hours|Course|Cohort|Prototype|Agrees|Close|Higher|Lower|Not run|.*ublished.*"
 )
+MODEL_SIZES = ("Prototypes", "Different stays")  # rows that count a model's own parts
 NO_SHARES = re.compile(r".*([Rr]isk|Threshold|[Cc]loser|Ratio).*")
 
 
@@ -61,7 +71,7 @@ def is_share_of_rounded(percent, parts, wholes):
 def exact_in_table(table):
     """Yield the cells that hold an exact count, or a share that no rounded counts give."""
     head, *rows = table
-    for row in rows:
+    for row in (row for row in rows if row[0] not in MODEL_SIZES):
         counts = [whole(cell) for cell in row if re.fullmatch(r"\d[\d,]*0", cell)]
         for column, cell in zip(head, row, strict=True):
             if NO_COUNTS.fullmatch(column):
@@ -89,5 +99,37 @@ def exact_in_page(path):
     return found + [text for sentence in page.sentences for text in exact_in_text(sentence)]
 
 
-def keys_of_json(path):
-    return set(re.findall(r'"([^"]*)":', json.dumps(json.loads(path.read_text()))))
+def exact_in_folder(folder):
+    """Return what is exact in each page and each CSV table. The other formats hold the same."""
+    found = {path.name: exact_in_page(path) for path in folder.glob("*.html")}
+    for path in folder.glob("tables/*.csv"):
+        with path.open(encoding="utf-8") as file:
+            found[path.name] = list(exact_in_table(csv.reader(file)))
+    return {name: cells for name, cells in found.items() if cells}
+
+
+def report_as_credentialed(out, monkeypatch):
+    """Repeat the jobs that wrote a finished run's reports, as if its data were credentialed.
+
+    Snakemake has recorded their commands. Return the text of the figures in the shareable files,
+    which are not rendered.
+    """
+    paths = (out / ".snakemake/metadata").rglob("*")
+    records = [read_json(path) for path in paths if path.is_file()]
+    records.sort(key=lambda record: record["starttime"])
+    texts = []
+
+    def note_text(figure, target, **options):
+        if isinstance(target, Path):
+            target.touch()
+            if "shareable" in target.parts:
+                texts.extend(text.get_text() for text in figure.findobj(Text))
+
+    monkeypatch.setattr(Figure, "savefig", note_text)
+    monkeypatch.chdir(out)
+    for command in dict.fromkeys(record["shellcmd"] for record in records if record["shellcmd"]):
+        call, files = map(json.loads, shlex.split(command)[-3:-1])
+        if "context" in call["with"]:
+            call["with"]["context"]["credentialed"] = True
+            job.run(call, files)
+    return texts

@@ -2,15 +2,15 @@
 
 import json
 import math
-import os
 import re
 import shutil
-import subprocess
 
 import numpy as np
 import polars as pl
 import pytest
+from browser import chromium, read_pages
 from commands import protodoctor, run
+from counts import exact_in_folder, exact_in_page, exact_in_text, report_as_credentialed
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from protodoctor.api import InputError, explain, load_model, predict
@@ -63,6 +63,29 @@ def test_metrics_are_those_of_the_predictions(out, cohort):
         assert own["stay_id"].equals(cohort.stays.filter(split="test")["stay_id"])
         assert auroc == pytest.approx(roc_auc_score(own["label"], own["risk"]))
         assert auprc == pytest.approx(average_precision_score(own["label"], own["risk"]))
+
+
+def test_credentialed_data_leaves_no_exact_count_in_shareable(out, tmp_path, monkeypatch):
+    """All counts are tens, and all shares are made of tens, so no difference is exact."""
+    assert len(exact_in_folder(out / "shareable")) > 5  # simulated counts are shown as they are
+    copy = shutil.copytree(out, tmp_path / "out", ignore=shutil.ignore_patterns("raw"))
+    drawn = report_as_credentialed(copy, monkeypatch)
+    assert exact_in_folder(copy / "shareable") == {}
+    assert any(" stays" in text for text in drawn)
+    assert not any(map(exact_in_text, drawn))
+    assert (
+        not pl.read_csv(copy / "shareable/metrics.csv").select(pl.col("^.*(stays|positive)$")).width
+    )
+    assert exact_in_page(copy / "restricted/report.html")
+
+
+def test_every_page_fits_a_phone(out, tmp_path):
+    pages = [*out.glob("shareable/*.html"), out / "restricted/report.html"]
+    for page in read_pages(tmp_path, *((path, 390, 844) for path in pages)):
+        assert (page["width"], page["deadLinks"], page["brokenImages"]) == (390, [], 0)
+        assert page["contents"]
+        assert "Glascow" not in page["text"]
+        assert not re.search(r"\b(nan|None%|inf)\b", page["text"])
 
 
 def test_no_patient_is_named_outside_restricted(out, cohort):
@@ -145,20 +168,7 @@ def test_the_page_renders_offline(folder, events, tmp_path):
     )
     assert "SIMULATED" in page.read_text()
     assert set(re.findall(r'(?:src|href)="(.{4})', page.read_text())) == {"data"}
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --dump-dom" + " --no-sandbox" * (
-        os.geteuid() == 0
-    )
-    command = [
-        chromium,
-        *flags.split(),
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        f"--user-data-dir={tmp_path}/profile",
-        page.as_uri(),
-    ]
-    shown = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    shown = chromium(tmp_path, "--dump-dom", page.as_uri())
     assert "not a medical device" in shown
     assert "<td>Baseline</td>" in shown
 

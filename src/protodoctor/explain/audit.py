@@ -23,6 +23,7 @@ TOPS = (1, 3, 5)
 COMPARED = 300  # test samples whose citations are measured
 HIGH_RISK = 0.2  # of the test samples
 CONTEXTS = {"charting_system": "charting system", "care_unit": "care unit"}
+RAREST_COURSE = "Percent of stays led by the rarest course"
 SAME_ORGAN = "Seeds name the same leading organ at high risk"
 Measures = dict[str, float]
 
@@ -97,7 +98,7 @@ def _completeness(view: View, test: Cohort) -> Measures:
         measures |= {f"Share of the top {top}": top_share(shares, top) for top in TOPS}
     if shares is not None and None in view.cited:
         leads = np.bincount(np.abs(shares).argmax(axis=1), minlength=shares.shape[1])
-        measures["Percent of stays led by the rarest course"] = 100 * leads.min() / len(shares)
+        measures[RAREST_COURSE] = 100 * leads.min() / len(shares)
     for column, words in CONTEXTS.items():
         context = test.stays[column].gather(test.stay_rows).cast(pl.String).fill_null("")
         if context.n_unique() > 1:

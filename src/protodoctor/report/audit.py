@@ -1,16 +1,25 @@
 """The table that audits the prototype models' explanations."""
 
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
 
-from protodoctor.explain.audit import COMPARED, HIGH_RISK, SAME_ORGAN, Measures, audit
+from protodoctor.evaluation.scores import of_cohort
+from protodoctor.explain.audit import (
+    COMPARED,
+    HIGH_RISK,
+    RAREST_COURSE,
+    SAME_ORGAN,
+    Measures,
+    audit,
+)
 from protodoctor.explain.citations import CLOSER, EQUAL_RISK, TRUE_FINDINGS
 from protodoctor.features.hourly import open_cohort
 from protodoctor.models.registry import Registry
 from protodoctor.models.storage import load_model, read_card
-from protodoctor.report.blocks import Section, Table
+from protodoctor.report.blocks import Section, Table, write_section
 from protodoctor.report.context import ReportContext
 from protodoctor.report.disclosure import WITHHELD_SCORES
 
@@ -39,26 +48,31 @@ def write_audit(
     tables: list[Path],
     section: Path,
 ) -> None:
-    context = context.with_release(facts)
-    scores, columns, exact = pl.read_parquet(metrics, glob=False), {}, {}
-    with_prototypes = [folder for folder in folders if "prototypes" in read_card(folder).fitted]
-    for parent, seeds in groupby(with_prototypes, key=lambda folder: folder.parent):
-        cohort = open_cohort(parent.parents[1])
-        identity, test = cohort.identity, cohort.part("test")
-        own = scores.filter(
-            pl.col("hours").eq_missing(identity.hours),
-            protocol=identity.protocol,
-            model=parent.name,
-        )
-        measures = audit([load_model(seed, models) for seed in seeds], cohort.part("train"), test)
-        title = f"{models[parent.name].label}, {identity.cohort_name}"
-        exact[title] = _score_cells(own) | _cells(measures)
-        is_allowed = context.disclosure.allows_scores(int(test.labels.sum()), len(test))
-        columns[title] = exact[title] if is_allowed else _cells(measures)
-    audited = _section(columns, [] if columns == exact else [WITHHELD_SCORES])
-    audited.exact = None if columns == exact else _section(exact, [])
-    audited.write(section)
-    audited.write_tables(tables, context)
+    scores, by_model = pl.read_parquet(metrics, glob=False), defaultdict(list)
+    for folder in folders:
+        card = read_card(folder)
+        if "prototypes" in card.fitted:
+            by_model[card.recipe.name, card.cohort_name].append(folder)
+    audits = {}
+    for (name, cohort_name), seeds in by_model.items():
+        cohort = open_cohort(seeds[0].parents[2])
+        fitted = [load_model(seed, models) for seed in seeds]
+        measures = audit(fitted, cohort.part("train"), cohort.part("test"))
+        own = of_cohort(scores, cohort.identity).filter(model=name)
+        audits[f"{models[name].label}, {cohort_name}"] = own, measures
+
+    def build(context: ReportContext, figures: Sequence[Path]) -> Section:
+        disclosure, columns, notes = context.disclosure, {}, []
+        for title, (own, measures) in audits.items():
+            if not disclosure.allows_scores(*own["positive", "stays"].row(0)):
+                notes = [WITHHELD_SCORES]
+                continue
+            columns[title] = _score_cells(own) | _cells(measures)
+            if disclosure.rounds:  # this share would give a small count away
+                columns[title].pop(RAREST_COURSE, None)
+        return _section(columns, NOTES + notes if columns else notes)
+
+    write_section(build, context.with_release(facts), section, tables)
 
 
 def _score_cells(scores: pl.DataFrame) -> dict[str, str]:
@@ -90,7 +104,7 @@ def _section(columns: dict[str, dict[str, str]], notes: list[str]) -> Section:
         title="Audit of the explanations",
         columns=["Measure", *columns],
         rows=[[name, *(cells.get(name, "") for cells in columns.values())] for name in measures],
-        notes=NOTES + notes if columns else ["This run has no prototype model."],
-        on_page=bool(columns),
+        notes=notes or ["This run has no prototype model."],
+        on_page=bool(notes),
     )
     return Section(title="Can the explanations be trusted?", blocks=[table])
