@@ -85,8 +85,9 @@ def main():
     for seed in range(given.splits):
         for name, measure_name, value in measure(given, Split(method="hash", seed=seed)):
             found.setdefault((name, measure_name), []).append(round(float(value), 4))
-    for (name, measure_name), values in sorted(found.items()):
-        print(f"{name}, {measure_name.strip()}: {np.mean(values):.4f}, by split {values}")
+        print(f"After {seed + 1} splits:")
+        for (name, measure_name), values in sorted(found.items()):
+            print(f"  {name}, {measure_name.strip()}: {np.mean(values):.4f} {values}", flush=True)
 
 
 if __name__ == "__main__":
