@@ -40,6 +40,11 @@ def check_task(
 ) -> None:
     """Refuse a task that a source with these `facts` cannot label, and a look into the future."""
     recorded = {fact.lower() for fact in facts}
+    if task.event and task.event not in FACTS and task.event not in facts:
+        raise InputError(
+            f"The event of the task {task.name} is '{task.event}', which is no fact. Did you mean "
+            f"'{nearest(task.event, [*FACTS, *facts])}'?"
+        )
     for role, condition in conditions(task, where).items():
         for name in sorted(condition.names):
             if name not in FACTS and name not in recorded:

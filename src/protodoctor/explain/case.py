@@ -10,12 +10,14 @@ from protodoctor.core.errors import InputError
 from protodoctor.explain.chart import Chart
 from protodoctor.explain.closeness import Outcomes, nearest_outcomes
 from protodoctor.explain.describe import describe_patient
+from protodoctor.explain.history import changes, history
 from protodoctor.explain.ranges import difference
 from protodoctor.explain.records import CourseShare, Explanation
 from protodoctor.explain.study import Study
 from protodoctor.explain.survey import Blend, can_explain
 from protodoctor.features.cohort import Cohort, StayId
 from protodoctor.models.interface import Model, logistic
+from protodoctor.models.prototype.organs import OrganModel
 from protodoctor.models.registry import built_in_models
 from protodoctor.prediction.events_file import Events
 from protodoctor.prediction.predict import one_stay
@@ -62,6 +64,9 @@ class Case:
         self.patient = stay.take(np.array([len(stay) - 1]))
         self.study = Study(model, self.patient)
         self.chart, self.explanation = self.study.chart, self.study.explanation
+        if self.card.task.hourly and isinstance(model, OrganModel):
+            self.explanation.history = history(model, stay)
+            self.explanation.changes = changes(model, stay, self.explanation.history, self.chart)
 
     @property
     def statics(self) -> dict[str, str]:

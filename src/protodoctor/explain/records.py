@@ -41,6 +41,26 @@ class OrganShare(Record):
     findings: list[Finding]  # none if nothing was measured, and then the organ adds 0
 
 
+class Hour(Record):
+    """The parts of an hourly risk at one hour. With the baseline they add up to its logit."""
+
+    hours: int
+    risk: float
+    alarm: bool
+    cohort: float  # the static values and the hour
+    organs: dict[str, float]
+
+
+class Change(Record):
+    """How far an organ's contribution has moved since an earlier hour, and by what."""
+
+    organ: str
+    since: int
+    contribution: float
+    variables: list[str]
+    text: str
+
+
 class Explanation(Record):
     """baseline + cohort.contribution + the courses' contributions = logit(risk)."""
 
@@ -55,6 +75,8 @@ class Explanation(Record):
     findings: list[Finding]  # of all organs, those that bear most on the risk first
     is_training_stay: bool
     unfamiliar_organs: list[str]  # in which no training stay is close to the patient
+    history: list[Hour] = []  # of an hourly model: each hour so far
+    changes: list[Change] = []  # likewise: the organs that have just moved, the most first
     notice: str = NOTICE
 
     @property

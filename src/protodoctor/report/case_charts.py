@@ -56,7 +56,12 @@ def draw_variable(axes: Axes, position: int, patient: Chart, cited: Sequence[Cha
 @styled
 def variable_image(position: int, patient: Chart, cited: Sequence[Chart]) -> str:
     """Return `draw_variable` as the address of an SVG image."""
-    figure, image = Figure(figsize=(2.5, 1.25)), io.BytesIO()
+    figure = Figure(figsize=(2.5, 1.25))
     draw_variable(figure.add_axes((0.15, 0.18, 0.81, 0.77)), position, patient, cited)
+    return svg_address(figure)
+
+
+def svg_address(figure: Figure) -> str:
+    image = io.BytesIO()
     figure.savefig(image, format="svg", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

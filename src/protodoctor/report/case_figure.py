@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from protodoctor.explain.case import Case, Citation
 from protodoctor.explain.records import NOTICE
+from protodoctor.report import case_history
 from protodoctor.report import case_words as words
 from protodoctor.report.case_charts import CITED_COLOURS, KEY, draw_variable
 from protodoctor.report.drawing import GREY, LOWERS, RAISES, styled
@@ -65,6 +66,8 @@ def draw_case(case: Case, origin: str) -> Figure:
     sheet.write(", ".join(f"{name}: {text}" for name, text in case.statics.items()), color=GREY)
     sheet.heading("What raises and lowers the risk")
     draw_steps(sheet, case)
+    if case.explanation.history:
+        draw_over_time(sheet, case)
     for topic in case.topics:
         sheet.heading(words.heading(topic))
         draw_charts(sheet, case, topic.variables, topic.citations)
@@ -99,6 +102,16 @@ def draw_steps(sheet: Sheet, case: Case, lettered: int = len(words.LETTERS)) -> 
     axes.set_yticks(range(len(steps)), [step.label for step in steps])
     axes.tick_params(length=0)
     sheet.top += BAR * len(steps)
+
+
+def draw_over_time(sheet: Sheet, case: Case) -> None:
+    sheet.heading(case_history.HEADING)
+    axes = sheet.axes(0.8, 7, 2 * CHART)
+    case_history.draw_history(axes, case)
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    sheet.top += 2 * CHART + CAPTION
+    for line in [case_history.KEY, *case_history.change_lines(case)]:
+        sheet.write(line)
 
 
 def draw_charts(

@@ -34,11 +34,11 @@ class Opened(NamedTuple):
         return cls(load_model(folder, models), open_cohort(folder.parents[2]))
 
     def sample(self, like: Cohort) -> Cohort:
-        """Return this cohort's sample of the same stay and hour."""
+        """Return this cohort's samples of the same stay, up to the same hour."""
         stay, hour = like.samples.select("stay_id", "hours").row(0)
         samples = self.cohort.samples
         return self.cohort.take(
-            np.flatnonzero((samples["stay_id"] == stay) & (samples["hours"] == hour))
+            np.flatnonzero((samples["stay_id"] == stay) & (samples["hours"] <= hour))
         )
 
 
