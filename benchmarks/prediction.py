@@ -1,35 +1,23 @@
-"""Time `predict` and `explain` with a saved ProtoDoctor, against imports and plain PyTorch.
+"""Time `predict` on a large CSV against Polars' bare read of it, and the other ways to a risk.
 
-python benchmarks/prediction.py MODEL SCRATCH_FOLDER [STAYS]
+python benchmarks/prediction.py MODEL RUN SCRATCH_FOLDER [STAYS]
 
-The large file repeats the stays of the model's own run, so use open or simulated data.
+The large file repeats the stays of RUN under new ids, so use open data.
 """
 
-import statistics
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
-import plain_networks as plain
 import polars as pl
-import torch
-from extraction import measure
+from extraction import measure, processor_seconds
 
-from protodoctor.api import explain, load_model, predict
-from protodoctor.features.cohort import StoredCohort
+from protodoctor import api
 
 COMMAND = Path(sys.executable).with_name("protodoctor")
-LIBRARIES = "import torch, numba, polars, pyarrow.csv, pyarrow.parquet, pydantic, safetensors"
-PLAIN_SAMPLE = 4096  # stays; the plain network's time is scaled up from these
-
-
-def seconds(function, rounds=5):
-    times = []
-    for _ in range(rounds):
-        started = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
+BARE_READ = "import sys, polars; polars.read_csv(sys.argv[1])"
+EXPLAINED = 100
 
 
 def repeated(events, stays):
@@ -39,41 +27,41 @@ def repeated(events, stays):
     return pl.concat(copies).filter(pl.col("stay_id") < stays)
 
 
-def main(folder, scratch, stays):
-    cohort, model = StoredCohort(folder.parents[2]), load_model(folder)
-    events = pl.read_parquet(cohort.folder / "events.parquet")
-    one, many = scratch / "one.csv", scratch / "many.parquet"
-    repeated(events, 1).sink_csv(one)
-    repeated(events, stays).sink_parquet(many)
+def command(name, arguments, scratch):
+    before = processor_seconds()
+    seconds, peak = measure(arguments, scratch)
+    used = processor_seconds() - before
+    print(f"{name}: {seconds:.1f} s, {used:.1f} s of processor time, {peak:.2f} GiB", flush=True)
+    return seconds, used
 
-    def command(*arguments):
-        return statistics.median(measure(arguments, scratch)[0] for _ in range(3))
 
-    imports = command(sys.executable, "-c", LIBRARIES)
-    drawing = command(sys.executable, "-c", f"{LIBRARIES}, jinja2, matplotlib.figure")
-    for work, arguments, floor in (
-        ("predict", [], imports),
-        ("explain", ["--out", "case.json"], imports),
-        ("explain", ["--out", "case.html"], drawing),
-    ):
-        took = command(COMMAND, work, folder, one, *arguments)
-        print(f"{work} {arguments}: {took:.2f} s, imports {floor:.2f} s, ratio {took / floor:.2f}")
-    print(f"API, one stay: predict {1000 * seconds(lambda: predict(model, one)):.0f} ms", end=", ")
-    print(f"explain {1000 * seconds(lambda: explain(folder, one)):.0f} ms")
+def call(name, function):
+    function()  # the first call imports and compiles
+    started = time.process_time()
+    function()
+    print(f"API, {name}: {time.process_time() - started:.2f} s of processor time", flush=True)
 
-    twin, sample = plain.ProtoDoctor(model.network).eval(), model.stays(cohort)[:PLAIN_SAMPLE]
-    with torch.no_grad():
-        slow = min(
-            seconds(
-                lambda n=size: list(map(twin, sample.grid.split(n), sample.statics.split(n))), 1
-            )
-            for size in (64, 256)
-        )
-    slow *= stays / len(sample)
-    took, peak = measure([COMMAND, "predict", folder, many], scratch)
-    print(f"{stays:,} stays, file to risks: {took:.1f} s in {peak:.2f} GiB")
-    print(f"plain network alone, on ready tensors: {slow:.1f} s, ratio {slow / took:.1f}")
+
+def main(folder, run, scratch, stays):
+    model = api.load_model(folder)
+    data = api.load_data(run, model.card.hours)
+    one, many = scratch / "one.csv", scratch / f"{stays}.csv"
+    repeated(data.events, 1).sink_csv(one)
+    if not many.exists():
+        repeated(data.events, stays).sink_csv(many)
+
+    bare = command("bare read", [sys.executable, "-c", BARE_READ, many], scratch)
+    ours = command(f"predict, {stays:,} stays", [COMMAND, "predict", folder, many], scratch)
+    print(f"ratio: {ours[0] / bare[0]:.1f}, of processor time {ours[1] / bare[1]:.1f}")
+    command("predict, one stay", [COMMAND, "predict", folder, one], scratch)
+    command("explain to HTML", [COMMAND, "explain", folder, one, "--out", "case.html"], scratch)
+    command("evaluate", [COMMAND, "evaluate", folder, run, "--out", "evaluation"], scratch)
+    call("predict one stay", partial(api.predict, model, one))
+    call("explain one stay", partial(api.explain, model, one))
+    some = repeated(data.events, EXPLAINED).collect()
+    call(f"explain {EXPLAINED} stays", lambda: list(api.explain_many(model, some)))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), int([*sys.argv, 100_000][3]))
+    paths = [Path(argument).resolve() for argument in sys.argv[1:4]]
+    main(*paths, stays=int(sys.argv[4]) if sys.argv[4:] else 100_000)

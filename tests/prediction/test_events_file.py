@@ -136,14 +136,14 @@ def test_order_company_copies_and_the_future_change_no_risk(model, events, expec
     assert_frame_equal(predict(model, mixed.filter(stay_id=stay)), expected[:1], abs_tol=1e-6)
 
 
-@pytest.mark.parametrize("shuffle", [False, True])
-def test_a_file_larger_than_memory_gives_the_same_risks(model, monkeypatch, shuffle):
+@pytest.mark.parametrize("order", ["stay_id", "hours", "is_late"])
+def test_a_file_larger_than_memory_gives_the_same_risks(model, monkeypatch, order):
     events = unseen_events(20)
     expected = predict(model, events)
-    monkeypatch.setattr(events_file, "CHUNK", 700)
+    monkeypatch.setattr(events_file, "CELLS", 1200)
     monkeypatch.setattr(whole_stays, "HELD_ROWS", 900)
     monkeypatch.setattr(whole_stays, "STAYS_A_BLOCK", 4)
-    mixed = events.sample(fraction=1, shuffle=shuffle, seed=0)
+    mixed = events.with_columns(is_late=pl.col("hours") > 12).sort(order, "stay_id")
     assert_frame_equal(predict(model, mixed), expected, abs_tol=1e-6)
 
 

@@ -14,7 +14,8 @@ from protodoctor.models.interface import Model
 from protodoctor.prediction.events_file import Events
 from protodoctor.prediction.opening import opened, require_room
 from protodoctor.prediction.predict import predict as predict_events
-from protodoctor.prediction.predict import refusal_lines, screened_stays
+from protodoctor.prediction.predict import refusal_lines
+from protodoctor.prediction.screened_file import screened_stays
 
 ModelOrFolder = Model | Path | str
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal, get_args
 
 from pydantic import BaseModel, Field
@@ -114,6 +114,7 @@ def concept_named(name: str) -> Concept:
     return concept
 
 
+@lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """Return a name without its case, spaces and punctuation.
 

@@ -16,8 +16,9 @@ from protodoctor.sources.cleaning import EVENT_COLUMNS
 from protodoctor.sources.files.cells import as_numbers, is_blank
 from protodoctor.sources.files.frames import as_polars, named_columns
 from protodoctor.sources.files.loose import stream_untidy
+from protodoctor.sources.tables.pieces import joined, read_ahead
 
-CHUNK = 500_000  # rows
+CELLS = 2_000_000  # of a chunk
 Events = Any  # the path of a table, or a Polars or pandas frame
 
 
@@ -33,20 +34,17 @@ class EventFile:
             self.content = named_columns(as_polars(events, "events"), EVENT_COLUMNS, self.name)
 
     def chunks(self) -> Iterator[pl.DataFrame]:
-        """Yield the rows as they were written: the event columns and, if there is one, unit."""
+        """Return the rows as they were written: the event columns and, if there is one, unit."""
         if isinstance(self.content, pl.DataFrame):
-            pieces = self.content.iter_slices(CHUNK)
+            pieces = self.content.iter_slices(CELLS // len(EVENT_COLUMNS))
         else:
             pieces = stream_untidy(self.content, EVENT_COLUMNS, only=False)
-        held: list[pl.DataFrame] = []
-        for piece in pieces:
-            units = [name for name in piece.columns if plain_name(name) in ("unit", "units")]
-            held.append(piece.select(*EVENT_COLUMNS, *(pl.col(n).alias("unit") for n in units[:1])))
-            if sum(map(len, held)) >= CHUNK:
-                yield pl.concat(held, how="diagonal_relaxed", rechunk=True)
-                held = []
-        if held:
-            yield pl.concat(held, how="diagonal_relaxed", rechunk=True)
+        return read_ahead(joined(map(_event_columns, pieces), CELLS))
+
+
+def _event_columns(piece: pl.DataFrame) -> pl.DataFrame:
+    units = [name for name in piece.columns if plain_name(name) in ("unit", "units")]
+    return piece.select(*EVENT_COLUMNS, *(pl.col(name).alias("unit") for name in units[:1]))
 
 
 def interpret(
@@ -57,6 +55,7 @@ def interpret(
     A row after the window keeps its time, which can show that the times are not in hours. Its
     variable and value are never read, and are null.
     """
+    rows = rows.rechunk()
     rows = rows.with_columns(
         _hours(rows["hours"], file),
         rows["variable"].cast(pl.String),

@@ -92,8 +92,9 @@ def clean(frame: pl.DataFrame, schema: Schema) -> tuple[pl.DataFrame, dict[str, 
     drops["outside the limits"] = ~within_limits(schema)
     counts = [_count(frame)]
     for dropped in drops.values():
-        frame = frame.filter(~dropped)
-        counts.append(_count(frame))
+        left = frame.filter(~dropped)
+        counts.append(counts[-1] if left.height == frame.height else _count(left))
+        frame = left
     reasons = list(drops)
     if any(variable.summed for variable in schema.variables):
         frame = _add_up_amounts(frame, schema)
@@ -105,11 +106,11 @@ def clean(frame: pl.DataFrame, schema: Schema) -> tuple[pl.DataFrame, dict[str, 
     kept = _count(frame)
     tally = {}
     for name in (variable.name for variable in schema.variables):
-        left = [count.get(name, 0) for count in counts]
-        lost = {reason: left[step] - left[step + 1] for step, reason in enumerate(reasons)}
+        held = [count.get(name, 0) for count in counts]
+        lost = {reason: held[step] - held[step + 1] for step, reason in enumerate(reasons)}
         before_ties, final = with_totals.get(name, 0), kept.get(name, 0)
         lost["lost a tie"] = before_ties - final
-        tally[name] = lost | {"added as a sum": before_ties - left[-1], "kept": final}
+        tally[name] = lost | {"added as a sum": before_ties - held[-1], "kept": final}
     return frame, tally
 
 

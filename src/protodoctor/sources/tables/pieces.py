@@ -3,8 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeVar
 
 import polars as pl
+
+Piece = TypeVar("Piece")
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ def joined(pieces: Iterable[pl.DataFrame], cells: int) -> Iterator[pl.DataFrame]
         yield pl.concat(held, how="diagonal_relaxed")
 
 
-def read_ahead(pieces: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def read_ahead(pieces: Iterator[Piece]) -> Iterator[Piece]:
     """Fetch each piece on a second core, while the caller works on the one before."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, pieces, None)
