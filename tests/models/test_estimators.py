@@ -7,7 +7,7 @@ import pytest
 from mlxtend.feature_selection import SequentialFeatureSelector
 from pygam import LogisticGAM, f, s
 from safetensors.numpy import load, save
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -155,6 +155,16 @@ def test_lassos_are_scikit_learns():
     ours = regression.fit_regressions(columns[None], y, np.zeros((1, 5)), 50)[0]
     np.testing.assert_allclose(ours, np.r_[peer.intercept_, peer.coef_[0]], atol=2e-3)
     assert (ours == 0).any()
+
+
+@pytest.mark.parametrize("extreme", [8, 12, 16])
+def test_a_lasso_settles_where_one_extreme_value_makes_full_steps_go_round(extreme):
+    y = (np.arange(240) % 12 == 0).astype(int)
+    x = np.where(np.arange(240) == 0, extreme, 0).astype(np.float32)
+    own = 1 - 2 / extreme  # the one stay's risk, at which its pull equals the penalty
+    intercept = logit((y.sum() - own) / 239)
+    ours = regression.fit_regressions(np.array([[x * 0 + 1, x]]), y, np.array([[-2.4, 0]]), 2)[0]
+    np.testing.assert_allclose(ours, [intercept, (logit(own) - intercept) / extreme], atol=2e-3)
 
 
 def test_selection_floats_a_decoy_out_as_mlxtend_does():

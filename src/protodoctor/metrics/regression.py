@@ -7,7 +7,8 @@ import numpy as np
 
 from protodoctor.core.errors import NotConvergedError
 
-MOST_SWEEPS, MOST_STEPS = 100, 100
+MOST_SWEEPS, MOST_STEPS, MOST_HALVINGS = 100, 100, 30
+ROUNDING = 1e-6  # of an objective in single precision
 SETTLED = 2e-3  # Newton's next step is about the square of this
 
 
@@ -28,9 +29,16 @@ def fit_regressions(
 
     Where a row stands for `counts` samples, `y` is the number of them that have the outcome.
     """
-    point = start
+
+    def evaluate(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the risks, (model, 1, row), and each model's objective."""
+        logits = point[:, None].astype(x.dtype) @ x + offset
+        losses = np.log1p(np.exp(-np.abs(logits))) + logits.clip(min=0) - y * logits
+        total = losses.sum(axis=(1, 2), dtype=float) + penalty * np.abs(point[:, 1:]).sum(axis=1)
+        return _risks(logits), total
+
+    point, (risks, objective) = start, evaluate(start)
     for _ in range(MOST_STEPS):
-        risks = _risks(point[:, None].astype(x.dtype) @ x + offset)
         hessian = (x * (counts * risks * (1 - risks))) @ x.transpose(0, 2, 1)
         gradient = x @ (counts * risks - y).astype(x.dtype).transpose(0, 2, 1)
         if penalty:
@@ -38,9 +46,17 @@ def fit_regressions(
         else:
             step = -np.linalg.solve(hessian, gradient)[..., 0]
         longest = np.abs(step).max(axis=1, keepdims=True)
-        point = point + step / np.maximum(1, longest)  # a long step would leave the quadratic model
+        step = step / np.maximum(1, longest)  # a long step would leave the quadratic model
         if longest.max() < settled:
-            return point
+            return np.asarray(point + step)
+        # A rare, extreme value can make a step overshoot, and the next one come all the way back.
+        for _ in range(MOST_HALVINGS):
+            risks, after = evaluate(point + step)
+            overshoots = after > objective * (1 + ROUNDING)
+            if not overshoots.any():
+                break
+            step[overshoots] /= 2
+        point, objective = point + step, after
     raise NotConvergedError("A logistic regression did not converge.")
 
 
@@ -73,8 +89,9 @@ def _descend(
             pull = point[k] * curvature[k] - slope[k]
             if k:
                 pull -= np.minimum(np.maximum(pull, -penalty), penalty)
-            slope += hessian[k] * (pull / curvature[k] - point[k])
-            point[k] = pull / curvature[k]
+            moved = pull / curvature[k]
+            slope += hessian[k] * (moved - point[k])
+            point[k] = moved
         if np.abs(point - before).max() < SETTLED / 10:
             break
     return np.asarray(point.T)
