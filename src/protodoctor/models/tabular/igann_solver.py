@@ -1,7 +1,7 @@
 """IGANN's hidden layer, and the Newton step that gives each round's output weights."""
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_factor, cho_solve, inv
 from scipy.sparse import block_diag, eye_array
 from scipy.sparse.linalg import LinearOperator, cg
 
@@ -12,7 +12,7 @@ BLOCK = 2**16  # hidden values that are computed at a time, so that they stay in
 SLOPES = np.array([1, -0.4, -1.6], np.float32)  # of the fixed curves, over the scale
 CURVES = 2 * len(SLOPES)
 FEWEST_FEATURES = 100  # for which conjugate gradients pay
-TOLERANCE, STEPS_WHILE_FRESH, MOST_STEPS = 1e-4, 30, 500
+TOLERANCE, STEPS_WHILE_FRESH, MOST_STEPS = 1e-3, 25, 500
 
 
 def elu(values: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
@@ -67,9 +67,12 @@ class NewtonSteps:
 
         hessian = LinearOperator((hidden.shape[1],) * 2, multiply, dtype=float)
         slope = ((labels - risks).astype(np.float32) @ hidden).astype(float)
+        output = np.zeros_like(slope)
         for limit in (STEPS_WHILE_FRESH, MOST_STEPS):
             near_inverse = self._near_inverse(weights, spread)
-            output, failed = cg(hessian, slope, rtol=TOLERANCE, maxiter=limit, M=near_inverse)
+            output, failed = cg(
+                hessian, slope, output, rtol=TOLERANCE, maxiter=limit, M=near_inverse
+            )
             if not failed:
                 return np.asarray(output, np.float32)
             self.inverse_gram = None  # W has moved too far from the one that it was made with
@@ -84,13 +87,13 @@ class NewtonSteps:
         """Return the inverse of T'GT + penalty, where H is nearly the fixed curves times T."""
         numbers, indicators = self.layer.numbers, self.layer.indicators
         if self.inverse_gram is None:
-            gram = 0.0
+            gram = self.penalty / 100 * np.eye(CURVES * numbers.shape[1] + indicators.shape[1])
             for rows in np.array_split(np.arange(len(numbers)), len(numbers) // 2000 + 1):
                 curves = self._curves(numbers[rows]).reshape(len(rows), -1)
                 rooted = np.hstack([curves, indicators[rows]])
                 rooted *= np.sqrt(spread[rows, None])
-                gram += (rooted.T @ rooted).astype(float)
-            self.inverse_gram = np.linalg.inv(gram + self.penalty / 100 * np.eye(len(gram)))
+                gram += rooted.T @ rooted
+            self.inverse_gram = inv(gram, overwrite_a=True, check_finite=False)
         points = np.sinh(np.linspace(-3.5, 3.5, 71))
         mixes = np.linalg.pinv(self._curves(points)) @ elu(points[:, None] * weights.T[:, None])
         mix = block_diag([*mixes, eye_array(indicators.shape[1])], "csr")

@@ -26,7 +26,7 @@ class Tree(ScikitEstimator):
             class_weight=self.class_weight,
             splitter=self.splitter,
             random_state=self.seed,
-        ).fit(np.asfortranarray(training.features), training.labels)  # a split reads a column
+        ).fit(training.features, training.labels)
         return self
 
 
@@ -48,5 +48,5 @@ class Forest(ScikitEstimator):
                 warm_start=True,
             )
         self.classifier.set_params(n_estimators=self.trees)
-        self.classifier.fit(np.asfortranarray(training.features), training.labels)
+        self.classifier.fit(training.features, training.labels)
         return self

@@ -58,7 +58,8 @@ def survivor_table(results: StudyResults) -> Table:
         title="Scores on all features, among survivors alone",
         columns=["Task", "Model", "AUROC, all stays", "AUROC, survivors"],
         rows=rows,
-        folded=bool(rows),
+        folded=True,
+        on_page=bool(rows),
         notes=[note],
     )
 

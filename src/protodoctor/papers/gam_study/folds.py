@@ -62,7 +62,7 @@ def fit_fold(
             able = {key: model for key, model in models.items() if name in model.fitted_sets}
             rows = cohort.fold(task, fold, used)
             cell = {"task": task, "fold": fold, "feature_set": name, "size": len(features)}
-            log.info(f"D{len(features)}-{name}, leaving out {len(sparse)} sparse variables")
+            log.info(f"the feature set D{len(features)}-{name}")
             found = evaluate(cohort, rows, able, deciding_stays, name in DRAWN_SETS)
             results += [Fit.model_validate(cell | own | {"sparse": sparse}) for own in found]
     fits.write_bytes(FITS.dump_json(results))

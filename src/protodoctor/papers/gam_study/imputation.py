@@ -1,6 +1,7 @@
 """The ways of filling gaps that the paper's appendix compares. None of them sees a label."""
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import RegressorMixin
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.impute import KNNImputer, SimpleImputer
@@ -24,7 +25,8 @@ def impute(method: Imputation, gapped: np.ndarray, training: np.ndarray, trees: 
         "mean with flags": SimpleImputer(add_indicator=True),
         "nearest neighbours": KNNImputer(n_neighbors=10),
     }[method].set_params(keep_empty_features=True)
-    return np.asarray(imputer.fit(gapped[training]).transform(gapped))
+    with config_context(working_memory=64):  # MB of distances between neighbours at a time
+        return np.asarray(imputer.fit(gapped[training]).transform(gapped))
 
 
 def impute_iteratively(

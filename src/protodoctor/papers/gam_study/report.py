@@ -100,6 +100,7 @@ def _other_blocks(
         "How many features logistic regression needs",
         named(files, "tabular-2"),
         in_paper="Figure 2 of the GAM paper",
+        on_page=bool(results.studied),
     )
     balancing = publish(
         draw_balancing(results, context.line),
@@ -107,6 +108,7 @@ def _other_blocks(
         named(files, "tabular-balancing"),
         in_paper="an appendix of the GAM paper",
         folded=True,
+        on_page=bool(results.studied),
     )
     return [
         selection_table(results),

@@ -15,14 +15,12 @@ from protodoctor.report.drawing import draw_absence, named, publish
 FIGURE_4 = ["Temp+100%mean", "DBP+100%mean", "RR+100%mean", "GCST+100%mean", "sex"]
 FIGURE_5 = ["DBP-50%mean", "Temp+100%mean", "RR+50%mean", "GCST-10%mean", "GCST+50%std"]
 READING = (
-    "An odds ratio compares a stay with the average one, when the model's other features are "
-    "equal. It describes the model, and is no effect of treatment. Each shape is the mean over the "
-    "folds, with two jackknife standard errors."
+    "Odds against those of the average stay, with the other features held equal; no effect of "
+    "treatment. The mean over the folds, with two jackknife standard errors."
 )
 TAILS = (
-    f"The tails are cut: the lowest and highest {TAIL:.1%} of the values, or {SMALLEST_COUNT} "
-    "stays, are not drawn, nor are odds ratios beyond 0.05 and 20. The histogram counts measured "
-    "values; an unmeasured one enters a model as the mean."
+    f"The tails are cut: {TAIL:.1%} of the values at each end (at least {SMALLEST_COUNT}), and "
+    "odds ratios beyond 0.05 and 20. An unmeasured value counts as the mean."
 )
 RARE = f"A category with under {SMALLEST_COUNT} stays is not drawn."
 SEDATION = "An intubated patient's verbal score is 1, so a low coma score also means sedation."
@@ -39,8 +37,10 @@ def paper_figures(
             figure, notes = draw_absence(f"{reason}.", context.line), []
         else:
             figure, notes = draw_shapes(results, grid, context), _notes(results, features)
-        more = {"in_paper": f"Figure {number} of the GAM paper", "folded": number in (5, 7)}
-        pictures.append(publish(figure, title, named(files, f"tabular-{number}"), notes, **more))
+        picture = publish(figure, title, named(files, f"tabular-{number}"), notes)
+        picture.in_paper = f"Figure {number} of the GAM paper"
+        picture.folded, picture.on_page = number in (4, 5, 7), bool(notes)
+        pictures.append(picture)
     return pictures
 
 
@@ -113,9 +113,9 @@ def single_shapes(results: StudyResults, context: ReportContext) -> list[Picture
         grid = Grid({"": panels}, [results.titles[task] for task in tasks])
         picture = publish(
             draw_shapes(results, grid, context),
-            f"{words} ({feature} in {results.set_name(sets[feature]).split()[0]})",
+            f"{words}, in the models of {results.set_name(sets[feature]).split()[0]}",
             notes=_notes(results, [feature]),
-            topic=words,
+            topic=words if sets[feature] == "Man-Sens" else "",
             values=Table(title=caption, columns=columns, rows=rows),
         )
         blocks.append(picture)
@@ -124,7 +124,7 @@ def single_shapes(results: StudyResults, context: ReportContext) -> list[Picture
         title="The odds ratios of all these shapes",
         columns=["Feature", "Code", "Unit", *columns],
         rows=all_rows,
-        folded=True,
+        on_page=False,
         notes=[READING],
     )
     return [*blocks, table]
