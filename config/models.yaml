@@ -51,12 +51,12 @@ protodoctor-organs:
   can: [explain, hourly]
   role: applied
   settings:
-    networks: 6 # that are averaged
+    networks: 8 # that are averaged
     passes: 10 # of each network over the training samples
     epochs: 100 # caps the passes
     batch_size: 128
     noise: 0.5 # added to the networks' inputs in training, in standard deviations
-    bags: 3 # runs of boosting that are averaged
+    bags: 4 # runs of boosting that are averaged
     depth: 2
     rate: 0.07
     rounds: 300 # at most: the validation stays choose

@@ -36,11 +36,13 @@ def nearest_blend(
     weights = np.ones_like(places) if weights is None else weights
     # Squared distances, but for a term that is the same for every landmark.
     distances = np.c_[weights * places, weights] @ np.c_[-2 * landmarks, landmarks**2].T
-    last = min(CITED, len(landmarks) - 1)
-    nearest = np.argpartition(distances, last, axis=1)[:, : last + 1]
-    nearest = np.take_along_axis(nearest, np.take_along_axis(distances, nearest, 1).argsort(), 1)
-    distances = np.take_along_axis(distances, nearest, axis=1)
-    gaps = distances[:, -1:] - distances[:, :CITED] + 1e-12
+    nearest = np.empty((len(places), min(CITED + 1, len(landmarks))), np.int64)
+    least, rows = np.empty(nearest.shape), np.arange(len(places))
+    for k in range(nearest.shape[1]):  # for so few, this is quicker than a partial sort
+        nearest[:, k] = distances.argmin(axis=1)
+        least[:, k] = distances[rows, nearest[:, k]]
+        distances[rows, nearest[:, k]] = np.inf
+    gaps = least[:, -1:] - least[:, :CITED] + 1e-12
     return nearest[:, :CITED], gaps / gaps.sum(axis=1, keepdims=True)
 
 

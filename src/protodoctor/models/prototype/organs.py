@@ -15,6 +15,8 @@ import numpy as np
 from protodoctor.core.concepts import ORGANS
 from protodoctor.core.schema import Schema
 from protodoctor.features.cohort import Cohort
+from protodoctor.features.details import details
+from protodoctor.features.hourly import HourlyCohort
 from protodoctor.features.quarters import quarter_levels
 from protodoctor.metrics.calibration import calibration
 from protodoctor.models.interface import Arrays, Model, Workspace, logistic
@@ -55,6 +57,13 @@ def organ_variables(schema: Schema) -> dict[str, list[int]]:
     }
 
 
+def _trends(cohort: Cohort) -> np.ndarray:
+    """Return the cohort's trends and, for a window, the details that its hourly grid hides."""
+    if isinstance(cohort, HourlyCohort):
+        return cohort.trends
+    return np.concatenate([cohort.trends, details(cohort)], axis=2)
+
+
 class OrganModel(Model):
     scorer: Scorer
     courses: dict[str, Courses]  # of the organs that some training sample has measured
@@ -65,17 +74,17 @@ class OrganModel(Model):
         return organ_variables(self.card.description)
 
     def fit(self, training: Cohort, validation: Cohort, workspace: Workspace) -> None:
-        levels, measured = quarter_levels(training)
+        trends, (levels, measured) = _trends(training), quarter_levels(training)
         self.tables = {
-            "trend_knots": ranks.learn_knots(training.trends),
+            "trend_knots": ranks.learn_knots(trends),
             "static_knots": ranks.learn_knots(training.statics),
             "level_knots": ranks.learn_knots(levels),
         }
         examples, watched = self._examples(training), self._examples(validation)
         layout = Layout.of(training.schema, self.organs, self.tables["static_knots"])
         # A trend that is never missing is a count, which is 0 for an unmeasured variable.
-        blank = np.where(np.isnan(training.trends).any(axis=(0, 1)), np.nan, 0)
-        blank = self._rank_trends(blank + np.zeros_like(training.trends[:1]))[0]
+        blank = np.where(np.isnan(trends).any(axis=(0, 1)), np.nan, 0)
+        blank = self._rank_trends(blank + np.zeros_like(trends[:1]))[0]
         effort, seed = Effort(**self.settings), self.card.recipe.seed
         self.scorer = Scorer.fit(examples, watched, layout, blank, effort, seed)
         terms = self.scorer.terms(examples.trends, examples.statics)
@@ -98,7 +107,7 @@ class OrganModel(Model):
         return ranks.rank(cohort.statics, self.tables["static_knots"])
 
     def _examples(self, cohort: Cohort) -> Examples:
-        trends, statics = self._rank_trends(cohort.trends), self._rank_statics(cohort)
+        trends, statics = self._rank_trends(_trends(cohort)), self._rank_statics(cohort)
         return Examples(trends, statics, cohort.labels, len(np.unique(cohort.patients)))
 
     def _points(self, terms: Terms, levels: np.ndarray, measured: np.ndarray) -> dict[str, Points]:
@@ -149,7 +158,7 @@ class OrganModel(Model):
 
     def terms(self, cohort: Cohort) -> Terms:
         """Return the scorer's own terms, before courses replace its scores."""
-        return self.scorer.terms(self._rank_trends(cohort.trends), self._rank_statics(cohort))
+        return self.scorer.terms(self._rank_trends(_trends(cohort)), self._rank_statics(cohort))
 
     def _parts(self, cohort: Cohort, slope: float, intercept: float) -> OrganParts:
         raw = self._blend(self.terms(cohort), *quarter_levels(cohort))

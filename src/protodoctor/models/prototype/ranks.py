@@ -4,7 +4,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-SAMPLES_AT_A_TIME = 4096
+from protodoctor.features.trend_kernel import compiled
+
+SAMPLES_AT_A_TIME = 128  # keeps the working arrays in the processor's cache
 KNOTS = 127  # quantiles of each column, from its least value to its greatest
 MISSING = 2 * KNOTS + 1  # ranks lie below this
 MEASURED, UNMEASURED = KNOTS, 214  # a variable's flag: the ranks whose normal scores are 0 and 1
@@ -33,21 +35,26 @@ def rank(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
     >>> rank(np.array([[-5], [0], [63], [63.5], [np.nan], [500]]), knots).ravel().tolist()
     [1, 1, 127, 128, 255, 253]
     """
-    blocks = np.array_split(values.reshape(len(values), -1), 1 + len(values) // SAMPLES_AT_A_TIME)
-    return np.concatenate([_rank(block.T, knots).T for block in blocks]).reshape(values.shape)
+    rows = np.ascontiguousarray(values.reshape(len(values), -1), np.float32)
+    ranks = np.empty(rows.shape, np.uint8)
+    for first in range(0, len(rows), SAMPLES_AT_A_TIME):
+        own = slice(first, first + SAMPLES_AT_A_TIME)
+        _rank(rows[own], np.ascontiguousarray(knots), ranks[own])
+    return ranks.reshape(values.shape)
 
 
-def _rank(columns: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    columns = np.ascontiguousarray(columns)
-    missing = np.isnan(columns)
-    columns = np.fmin(np.fmax(columns, knots[:, :1]), knots[:, -1:])
-    ranks = np.empty(columns.shape, np.uint8)
-    for own, column, ordered in zip(ranks, columns, knots, strict=True):
-        below = ordered.searchsorted(column)
-        not_above = ordered.searchsorted(ordered, "right")[below]
-        own[:] = below + np.where(ordered[below] == column, not_above, below)
-    ranks[missing] = MISSING
-    return ranks
+@compiled
+def _rank(rows: np.ndarray, knots: np.ndarray, ranks: np.ndarray) -> None:
+    for column in range(rows.shape[1]):
+        ordered = knots[column]
+        for row in range(len(rows)):
+            value = min(max(rows[row, column], ordered[0]), ordered[-1])
+            below = not_above = 0
+            for power in range(6, -1, -1):  # two binary searches of the knots, free of branches
+                stride = 1 << power
+                below += stride * (ordered[below + stride - 1] < value)
+                not_above += stride * (ordered[not_above + stride - 1] <= value)
+            ranks[row, column] = MISSING if np.isnan(rows[row, column]) else below + not_above
 
 
 def rank_trends(trends: np.ndarray, knots: np.ndarray) -> np.ndarray:
