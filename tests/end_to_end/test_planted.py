@@ -16,9 +16,11 @@ from protodoctor.papers.gam_study.folds import evaluate, fit_fold
 from protodoctor.papers.gam_study.selection import select_features
 from protodoctor.papers.gam_study.shapes import drawn_values
 from protodoctor.papers.protodoctor.statements import statements
+from protodoctor.runner.plan import Plan
 from protodoctor.runner.settings import resolve_settings
+from protodoctor.runner.study_plan import StudyPlan
 
-STUDY = resolve_settings({}).study
+STUDY = StudyPlan(Plan(resolve_settings({})))
 WORDS = {"shock": "low blood pressure", "respiratory failure": "oxygen", "coma": "deep coma"}
 ORGANS = {"shock": "circulation", "respiratory failure": "breathing", "coma": "brain"}
 MODELS = ["protodoctor-plus", "protodoctor-organs"]
