@@ -21,6 +21,7 @@ class Block(Record):
     topic: str = ""  # a few words, under which the page's contents list it
     in_paper: str = ""  # such as "Table 5 of the ProtoDoctor paper"
     folded: bool = False  # on a page, until the reader opens it
+    on_page: bool = True  # or only in its files, where it has nothing to say of this run
 
 
 class Table(Block):
@@ -28,7 +29,6 @@ class Table(Block):
     name: str = ""  # of its files under tables/, if it has any
     columns: list[str]
     rows: list[list[str]]
-    on_page: bool = True  # or only in its files, where it has nothing to say of this run
 
     def write(self, path: Path, context: ReportContext) -> None:
         """Write a .csv, .md or .tex file."""

@@ -36,7 +36,7 @@ def outline(sections: Sequence[Section]) -> list[Chapter]:
     chapters: list[Chapter] = []
     read = [finding for section in sections for finding in section.findings]
     for section in sections:
-        blocks = [block for block in section.blocks if isinstance(block, Picture) or block.on_page]
+        blocks = [block for block in section.blocks if block.on_page]
         if not blocks and not section.notes:
             continue
         chapter = Chapter(len(chapters) + 1, section, [])
