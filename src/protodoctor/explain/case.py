@@ -14,7 +14,7 @@ from protodoctor.explain.history import changes, history
 from protodoctor.explain.ranges import difference
 from protodoctor.explain.records import CourseShare, Explanation
 from protodoctor.explain.study import Study
-from protodoctor.explain.survey import Blend, can_explain
+from protodoctor.explain.survey import can_explain
 from protodoctor.features.cohort import Cohort, StayId
 from protodoctor.models.interface import Model, logistic
 from protodoctor.models.prototype.organs import OrganModel
@@ -24,11 +24,11 @@ from protodoctor.prediction.predict import one_stay
 
 __all__ = ["Case", "Citation", "Explanation", "Topic", "study_case", "study_cases"]
 
-LEADING_ORGANS, LEAST_LEADING = 3, 0.15  # how many are shown, and from which log odds on
+LEADING_ORGANS, LEAST_LEADING = 3, 0.2  # how many are shown, and from which log odds on
 SHOWN_CITATIONS = 3
 SHOWN_VARIABLES = {True: 4, False: 8}  # for an organ, and for a whole stay
 SHOWN_OTHERS = 8
-MOSTLY = 0.6
+SIZEABLE, LITTLE = 0.4, 0.25  # log odds, and the share of them that the values account for
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Topic:
 
     organ: str | None
     contribution: float
+    scale: float  # how much more the model counts this organ in this kind of patient
     variables: list[int]
     citations: list[Citation]  # the strongest first
     similar: Outcomes | None  # of validation stays that are alike in it
@@ -98,7 +99,7 @@ class Case:
         blends, sizes = self.study.survey.blends, np.abs(self.study.survey.totals[0])
         order = [k for k in np.argsort(-sizes) if blends[k].strengths.any()][:LEADING_ORGANS]
         leading = order[:1] + [k for k in order[1:] if sizes[k] >= LEAST_LEADING]
-        return [self._topic(blends[k], self.study.blend_effects[k]) for k in leading]
+        return [self._topic(int(position)) for position in leading]
 
     @cached_property
     def other_variables(self) -> list[int]:
@@ -108,8 +109,9 @@ class Case:
         marked = [position for position in salience if salience[position] >= 1]
         return sorted(marked, key=lambda position: -salience[position])[:SHOWN_OTHERS]
 
-    def _topic(self, blend: Blend, effect_of_values: float) -> Topic:
-        study, contribution = self.study, float(blend.contributions[0].sum())
+    def _topic(self, part: int) -> Topic:
+        study, blend = self.study, self.study.survey.blends[part]
+        contribution = float(blend.contributions[0].sum())
         courses = [c for c in self.explanation.courses if c.organ == blend.organ and c.strength]
         citations = [
             Citation(course, Chart.of(study.cited, study.cited_row(course)))
@@ -127,14 +129,15 @@ class Case:
         rest = [k for k in study.measured(blend.variables) if k not in variables]
         unlike = sorted((k for k in rest if unlikeness(k) > 1), key=unlikeness, reverse=True)
         variables += [*unlike, *telling[most - 1 :]][:1]
-        is_sizeable = blend.organ is not None and abs(contribution) >= LEAST_LEADING
+        is_sizeable = blend.organ is not None and abs(contribution) >= SIZEABLE
         return Topic(
             organ=blend.organ,
             contribution=contribution,
+            scale=1 + float(study.survey.adjustments[0, part]) if blend.organ else 1,
             variables=variables,
             citations=citations,
             similar=study.similar_outcomes(blend),
-            rests_on_testing=is_sizeable and effect_of_values / contribution < 1 - MOSTLY,
+            rests_on_testing=is_sizeable and study.blend_effects[part] / contribution < LITTLE,
         )
 
 

@@ -1,6 +1,7 @@
 """One stay's own measurements up to the hour of a prediction, and what they show."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from protodoctor.features.cohort import Cohort
 from protodoctor.features.events import scores, to_series
 
 FREQUENT = 4  # with this many values in a quarter of the window, their median stands for it
+DENSE = 30  # values in the window
 PASSING = 0.4  # how much an abnormal value counts once it has passed
 
 
@@ -66,10 +68,17 @@ class Reading:
         """The present value, by which two stays are compared."""
         return self.variable.normal if self.has_lapsed else self.value
 
-    @property
+    @cached_property
     def worst(self) -> int:
-        """The position of the most abnormal measurement."""
-        return int(np.argmax([abs(excess(self.variable, value)) for value in self.values]))
+        """The position of the most abnormal measurement.
+
+        In a dense series it is the milder of two in a row, as a lone spike may be an artefact.
+        """
+        sizes = np.abs([excess(self.variable, value) for value in self.values])
+        if len(sizes) < DENSE:
+            return int(sizes.argmax())
+        pair = int(np.minimum(sizes[:-1], sizes[1:]).argmax())
+        return pair + int(sizes[pair : pair + 2].argmin())
 
     @property
     def salience(self) -> float:

@@ -75,7 +75,7 @@ def draw_case(case: Case, origin: str) -> Figure:
         for note in words.topic_notes(case, topic):
             sheet.write(note)
     if case.other_variables:
-        sheet.heading("Also abnormal in this patient")
+        sheet.heading(words.OTHERS)
         draw_charts(sheet, case, case.other_variables, [])
     return sheet.finish(f"{KEY} {words.CAUTION} {origin}")
 

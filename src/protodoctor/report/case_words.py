@@ -14,8 +14,11 @@ from protodoctor.report.blocks import Table
 LETTERS = "ABC"
 SHOWN_COURSES = 5
 POOR_CITATION = 0.1  # the share of training stays that are closer, from which the page warns
+USUAL_SCALES = 0.6, 1.6
+OTHERS = "Also abnormal in this patient, now or earlier"
 CAUTION = (
-    "Held-out stays are validation stays, which the model was not fitted to. The parts are "
+    "A cited stay counts by the risk that the model sees in it, not by its outcome. Held-out "
+    "stays are validation stays, which the model was not fitted to. The parts are "
     "associations in the model, not causes, and no guide to treatment."
 )
 
@@ -202,6 +205,9 @@ def comparison(case: Case, topic: Topic) -> list[list[str]]:
 def topic_notes(case: Case, topic: Topic) -> list[str]:
     where = "in this organ" if topic.organ else "over the whole stay"
     notes = [_outcomes(case, topic.similar, f"most alike {where}")] if topic.similar else []
+    if not USUAL_SCALES[0] < topic.scale < USUAL_SCALES[1]:
+        factor = f"{topic.scale:.1f}"
+        notes.append(f"In this kind of patient the model weighs this organ by {factor}, not by 1.")
     if topic.rests_on_testing:
         notes.append("This part rests less on the values than on what was measured, and how often.")
     closer = topic.citations[0].course.closer
