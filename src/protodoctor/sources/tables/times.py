@@ -182,8 +182,21 @@ def _offsets(cells: pl.Series, unit: str | None, name: str, file: object) -> pl.
         raise InputError(f"The {name} holds dates, so leave out its unit in dataset.yaml.")
     if cells.dtype == pl.String and _sample(cells).str.contains(_ELAPSED).any():
         return _elapsed(cells)
+    if cells.dtype == pl.String and _may_group_thousands(cells):
+        raise InputError(
+            f"The {name} has numbers such as 1.500, which may or may not be over a thousand. "
+            "Save it with no thousands separator."
+        )
     ticks = as_numbers(cells, file) * TIME_UNITS[unit.lower()]
     return ticks.round().cast(pl.Int64, strict=False)
+
+
+def _may_group_thousands(cells: pl.Series) -> bool:
+    """Whether whole numbers stand beside numbers with points, all of which look like 1.500."""
+    has_point = cells.str.contains(".", literal=True)
+    if not has_point.any() or has_point.all():
+        return False
+    return cells.filter(has_point).str.contains(r"^-?[1-9][0-9]{0,2}(\.[0-9]{3})+$").all()
 
 
 def _elapsed(cells: pl.Series) -> pl.Series:

@@ -11,7 +11,7 @@ from protodoctor.sources.tables.names import Meaning, is_unit_of
 
 # A result beyond the assay's range counts as that bound.
 _BOUND = r"(?i:[<>]=?|[≤≥=]|less than|greater than)?"
-_NUMBER = r"[-+−]?[.,]?[0-9](?:[0-9.,]|[ '\u2019\u00a0\u202f][0-9]{3}\b)*(?:[eE][-+]?[0-9]+)?"
+_NUMBER = r"[-+−]?[.,]?[0-9](?:[0-9.,]|[ '\u2019][0-9]{3}\b)*(?:[eE][-+]?[0-9]+)?"
 _NUMBER_AND_REST = rf"^\s*{_BOUND}\s*(?<number>{_NUMBER})\s*(?<rest>.*?)\s*$"
 _DIASTOLIC = re.compile(r"/\s*([0-9]+(?:[.,][0-9]+)?)\s*(?:\([0-9]+\))?\s*(?:mm ?Hg)?")
 _FLAG = re.compile(r"\(?(?:[*!↑↓]+|HH?|LL?|high|low)\)?")  # a laboratory's mark on a result
@@ -79,7 +79,8 @@ class NumberReader:
     def split(self, spellings: pl.Series) -> pl.DataFrame:
         """Return, for distinct texts, the number that each begins with and the rest."""
         is_odd = spellings.cast(pl.Float64, strict=False).is_null()
-        parts = spellings.filter(is_odd).str.extract_groups(_NUMBER_AND_REST).struct.unnest()
+        odd = spellings.filter(is_odd).str.normalize("NFKC")
+        parts = odd.str.extract_groups(_NUMBER_AND_REST).struct.unnest()
         plain = spellings.filter(~is_odd)
         digits = pl.concat([plain, parts["number"].alias(plain.name)])
         numbers = as_numbers(pl.concat([digits, self._examples]), self.file).head(len(digits))
