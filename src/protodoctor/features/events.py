@@ -24,10 +24,15 @@ def to_series(events: pl.DataFrame, stay_ids: pl.Series, schema: Schema) -> Seri
     """Take sorted events of the sorted `stay_ids` apart, leaving the static rows out."""
     events = events.with_columns(pl.col("variable").to_physical().cast(pl.Int32))
     events = events.filter(pl.col("variable") < len(schema.variables))
-    runs = events["stay_id"].rle().struct.unnest()  # one look-up a stay, whatever the ids' type
-    positions = stay_ids.search_sorted(runs["value"]).cast(pl.Int64)
-    row = np.repeat(positions.to_numpy(), runs["len"].to_numpy())
+    row = stay_rows(events["stay_id"], stay_ids)
     return Series(len(stay_ids), row, *(events[c].to_numpy() for c in EVENT_COLUMNS[1:]))
+
+
+def stay_rows(ids: pl.Series, stay_ids: pl.Series) -> np.ndarray:
+    """Return where each of some sorted ids stands among the sorted `stay_ids`."""
+    runs = ids.rle().struct.unnest()  # one look-up a stay, whatever the ids' type
+    positions = stay_ids.search_sorted(runs["value"]).cast(pl.Int64)
+    return np.repeat(positions.to_numpy(), runs["len"].to_numpy())
 
 
 def scores(series: Series, schema: Schema) -> np.ndarray:

@@ -17,7 +17,7 @@ from protodoctor.core.progress import log
 from protodoctor.core.schema import Schema
 from protodoctor.features.alerts import find_alerts
 from protodoctor.features.cohort import Cohort
-from protodoctor.features.events import to_file_form
+from protodoctor.features.events import stay_rows, to_file_form
 from protodoctor.features.hourly import HourlyCohort, hourly_schema
 from protodoctor.features.scaling import encode_statics
 from protodoctor.sources.catalog import Protocol
@@ -143,7 +143,7 @@ def cut_window(events: pl.DataFrame, stays: pl.DataFrame, schema: Schema, hours:
 
 
 def with_statics(events: pl.DataFrame, stays: pl.DataFrame, schema: Schema) -> pl.DataFrame:
-    """Return the events of some stays, with their static values as events at hour 0."""
+    """Return the sorted events of some stays, with their static values as events at hour 0."""
     events = events.filter(pl.col("stay_id").is_in(stays["stay_id"].implode()))
     names = [static.name for static in schema.charted_statics]
     rows = (
@@ -152,7 +152,16 @@ def with_statics(events: pl.DataFrame, stays: pl.DataFrame, schema: Schema) -> p
         .drop_nulls()
         .with_columns(pl.col("variable").cast(pl.Enum(schema.names)), hours=0.0)
     )
-    return pl.concat([events, rows.select(EVENT_COLUMNS)]).sort(INSTANT)
+    # Sorting all events again would take most of an extraction's time and memory.
+    is_early = events["hours"] <= 0
+    early = pl.concat([events.filter(is_early), rows.select(EVENT_COLUMNS)]).sort(INSTANT)
+    ids = stays["stay_id"].sort()
+    parts = (early, events.filter(~is_early))
+    early, late = (
+        part.with_columns(place=2 * stay_rows(part["stay_id"], ids) + side)
+        for side, part in enumerate(parts)
+    )
+    return early.merge_sorted(late, "place").drop("place")
 
 
 def _coverage(cohort: Cohort) -> dict[str, dict[str, int]]:

@@ -12,7 +12,7 @@ from protodoctor.core.errors import InputError
 from protodoctor.sources.files.cells import as_numbers, is_blank, read_times
 from protodoctor.sources.files.loose import stream_loose
 from protodoctor.sources.ids import id_text
-from protodoctor.sources.tables.times import SPREADSHEET_DAYS, TIME_UNITS
+from protodoctor.sources.tables.offsets import SPREADSHEET_DAYS, TIME_UNITS
 
 ENDINGS = (".csv", ".tsv", ".psv", ".txt", ".gz", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods")
 MOST_CELLS = 10_000_000  # that are read of one table

@@ -20,7 +20,7 @@ from protodoctor.sources.tables.times import Calendar, Moments, check_readable, 
 from protodoctor.sources.tables.values import NumberReader
 
 # A table with fewer mapped cells than this is judged as a whole, as to its decimal mark.
-CELLS_AT_A_TIME = 1_000_000
+CELLS_AT_A_TIME = 3_000_000
 
 
 class EventReader:

@@ -11,6 +11,7 @@ from protodoctor.core.schema import Variable
 from protodoctor.sources.files.cells import BLANKS
 from protodoctor.sources.tables.census import Census
 from protodoctor.sources.tables.names import Meaning, Vocabulary
+from protodoctor.sources.tables.pieces import encoded
 from protodoctor.sources.tables.units import find_misfit
 from protodoctor.sources.tables.values import Channel, NumberReader
 
@@ -32,7 +33,7 @@ class Measurements:
         self.vocabulary = vocabulary
         self._meanings: dict[str, list[Meaning]] = {}
         self._channels: list[Channel] = []
-        self._positions: dict[tuple[str, str | None], list[int]] = {}
+        self._positions: dict[tuple[str, str], list[int]] = {}
         self._rows: dict[int, list[pl.DataFrame]] = defaultdict(list)
         self.census = Census(lambda name: bool(self.meanings(name)))
 
@@ -45,12 +46,18 @@ class Measurements:
         """Take rows of mapped names: `stay`, `hours`, `name`, `cell`, maybe `unit` and `known`."""
         if rows.is_empty():
             return
-        keys = [key for key in ("name", "unit") if key in rows]
-        found = rows.select(keys).unique()
-        channels = [self._channels_of(*key) for key in found.iter_rows()]
-        found = found.with_columns(channel=pl.Series(channels, dtype=pl.List(pl.UInt32)))
-        rows = rows.join(found.explode("channel"), on=keys, nulls_equal=True).drop(keys)
-        self._store(rows, numbers)
+        names, name = encoded(rows["name"])
+        pair, units = name.cast(pl.Int64), pl.Series([""])
+        if "unit" in rows:
+            units, unit = encoded(rows["unit"].fill_null(""))
+            pair = pair * len(units) + unit
+        pairs = pair.unique().to_list()
+        channels = [self._channels_of(names[k // len(units)], units[k % len(units)]) for k in pairs]
+        rows = rows.drop("name", "unit", strict=False)
+        for side in range(max(map(len, channels))):  # a pressure such as 120/80 is read twice
+            own = [positions[side] if side < len(positions) else None for positions in channels]
+            channel = pair.replace_strict(pairs, own, return_dtype=pl.UInt32)
+            self._store(rows.with_columns(channel=channel).drop_nulls("channel"), numbers)
 
     def add_column(self, name: str, meaning: Meaning, cells: pl.Series, file: object) -> None:
         """Take a column of the stays table as measurements on admission."""
@@ -59,10 +66,10 @@ class Measurements:
         rows = rows.with_columns(hours=0.0, channel=pl.lit(len(self._channels) - 1, pl.UInt32))
         self._store(rows, NumberReader(file))
 
-    def _channels_of(self, name: str, unit: str | None = None) -> list[int]:
+    def _channels_of(self, name: str, unit: str) -> list[int]:
         if (name, unit) not in self._positions:
             start = len(self._channels)
-            stated = unit.strip() if unit and unit.strip().lower() not in NO_UNIT else None
+            stated = unit.strip() if unit.strip().lower() not in NO_UNIT else None
             self._channels += [
                 Channel(name.strip(), meaning, stated) for meaning in self.meanings(name)
             ]

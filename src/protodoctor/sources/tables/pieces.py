@@ -32,6 +32,19 @@ def joined(pieces: Iterable[pl.DataFrame], cells: int) -> Iterator[pl.DataFrame]
         yield pl.concat(held, how="diagonal_relaxed")
 
 
+def encoded(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Return a column's distinct texts, and where each cell stands among them.
+
+    Millions of cells hold a few thousand texts, so it pays to read each text once.
+
+    >>> [part.to_list() for part in encoded(pl.Series(["b", None, "a", "b"]))]
+    [['b', 'a'], [0, None, 1, 0]]
+    """
+    categories = pl.Categories.random()
+    coded = cells.cast(pl.String).cast(pl.Categorical(categories))
+    return categories.to_series().cast(pl.String).alias(cells.name), coded.to_physical()
+
+
 def read_ahead(pieces: Iterator[Piece]) -> Iterator[Piece]:
     """Fetch each piece on a second core, while the caller works on the one before."""
     with ThreadPoolExecutor(1) as thread:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import product
 from zoneinfo import available_timezones
 
@@ -11,21 +11,18 @@ import polars as pl
 from protodoctor.core.errors import InputError, nearest
 from protodoctor.sources.files.cells import as_numbers, is_blank, read_times
 from protodoctor.sources.tables.description import Time
+from protodoctor.sources.tables.offsets import (
+    HOUR,
+    are_numbers,
+    from_spreadsheet,
+    read_offsets,
+    some_of,
+    whole_seconds,
+)
 
-HOUR = 3_600_000_000  # microseconds
-_UNITS = {
-    1000: ["milliseconds", "millisecond", "ms"],
-    HOUR // 3600: ["seconds", "second", "secs", "sec", "s"],
-    HOUR // 60: ["minutes", "minute", "mins", "min"],
-    HOUR: ["hours", "hour", "hrs", "hr", "h"],
-    24 * HOUR: ["days", "day", "d"],
-}
-TIME_UNITS = {word: length for length, words in _UNITS.items() for word in words}
-SPREADSHEET_DAYS = (20_000, 120_000)  # a spreadsheet's numbers for the years 1954 to 2228
-SPREADSHEET_1970 = 25_569
+EARLIEST = datetime(1000, 1, 1)  # 13/2/24 is not in the year 24
 _DAY_AND_MONTH = r"^([0-9]{1,2})[-./ ]+([0-9]{1,2})[-./, ]+[0-9]{2}"
 _ZONE = r"(?i):[0-9]{2}(\.[0-9]+)? ?([a-z]+/[a-z_]+|z|utc|gmt|ces?t|[+-][0-9]{2}(:?[0-9]{2})?)$"
-_ELAPSED = r"^(?:(-?[0-9]+) days?,? \+?)?(-)?([0-9]+):([0-9]{2})(?::([0-9.]+))?$"
 _DATES = {True: ["%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y"], False: ["%m/%d/%Y", "%m-%d-%Y"]}
 
 
@@ -92,7 +89,7 @@ class Calendar:
         cells, name = table[time.column], f"column {time.column} of {file}"
         if not cells.dtype.is_temporal() and not cells.dtype.is_numeric():
             cells = cells.cast(pl.String)
-        ticks = _offsets(cells, time.unit, name, file)
+        ticks = read_offsets(cells, time.unit, name, file)
         on_calendar, whole_days = ticks is None, False
         if ticks is None:
             times = self._times(cells, name, file, day_first)
@@ -109,9 +106,9 @@ class Calendar:
             self._note_zones(name, pl.Series([bool(getattr(cells.dtype, "time_zone", None))]))
             is_date = cells.dtype == pl.Date
             return cells.cast(pl.Datetime("us")) if is_date else cells.dt.cast_time_unit("us")
-        if _are_numbers(cells, file):
+        if are_numbers(cells):
             self._note_zones(name, pl.Series([False]))
-            return _from_spreadsheet(as_numbers(cells, file), name)
+            return from_spreadsheet(as_numbers(cells, file), name)
         cells = cells.cast(pl.String)
         times = _in_one_format(cells, day_first)
         if times.count():
@@ -166,97 +163,38 @@ def count_unread(cells: pl.Series, moments: Moments) -> int:
     return int((~is_blank(cells.filter(moments.ticks.is_null()))).sum())
 
 
-def _offsets(cells: pl.Series, unit: str | None, name: str, file: object) -> pl.Series | None:
-    """Return a column of elapsed times in microseconds, or None if it is not one."""
-    if cells.dtype == pl.Duration:
-        return cells.dt.total_microseconds()
-    if not unit and len(cells.name) > 3 and cells.name.lower() in TIME_UNITS:
-        unit = cells.name if _are_numbers(cells, file) else None
-    if not unit:
-        says_days = cells.dtype == pl.String and _sample(cells).str.contains(" days? ").any()
-        return _elapsed(cells) if says_days else None
-    if unit.lower() not in TIME_UNITS:
-        known = ", ".join(words[0] for words in _UNITS.values())
-        raise InputError(f"The {name} cannot be in '{unit}'. Use one of: {known}.")
-    if cells.dtype.is_temporal():
-        raise InputError(f"The {name} holds dates, so leave out its unit in dataset.yaml.")
-    if cells.dtype == pl.String and _sample(cells).str.contains(_ELAPSED).any():
-        return _elapsed(cells)
-    if cells.dtype == pl.String and _may_group_thousands(cells):
-        raise InputError(
-            f"The {name} has numbers such as 1.500, which may or may not be over a thousand. "
-            "Save it with no thousands separator."
-        )
-    ticks = as_numbers(cells, file) * TIME_UNITS[unit.lower()]
-    return ticks.round().cast(pl.Int64, strict=False)
-
-
-def _may_group_thousands(cells: pl.Series) -> bool:
-    """Whether whole numbers stand beside numbers with points, all of which look like 1.500."""
-    has_point = cells.str.contains(".", literal=True)
-    if not has_point.any() or has_point.all():
-        return False
-    return cells.filter(has_point).str.contains(r"^-?[1-9][0-9]{0,2}(\.[0-9]{3})+$").all()
-
-
-def _elapsed(cells: pl.Series) -> pl.Series:
-    """Read 47:30, and the `1 days 02:00:00` that pandas writes."""
-    parts = cells.str.strip_chars().str.extract_groups(_ELAPSED).struct.unnest()
-    days, hours, minutes, seconds = (pl.nth(k).cast(float, strict=False) for k in (0, 2, 3, 4))
-    sign = pl.when(pl.nth(1) == "-").then(-1).otherwise(1)
-    total = days.fill_null(0) * 86400 + sign * (hours * 3600 + minutes * 60 + seconds.fill_null(0))
-    return parts.select((total * 1e6).round().cast(pl.Int64, strict=False)).to_series()
-
-
 def _time_of_day(cells: pl.Series, file: object) -> pl.Series:
     """Read 14:05 or 2:05 PM, a spreadsheet's fraction of a day, or a time on any date."""
-    if _are_numbers(cells, file):
+    if are_numbers(cells):
         days = as_numbers(cells, file)
-        seconds = (days.set(~days.is_between(0, 1), None) * 86400).round().cast(pl.Int64)
-        return (seconds * 1_000_000).cast(pl.Duration("us"))
+        return whole_seconds(days.set(~days.is_between(0, 1), None)).cast(pl.Duration("us"))
     text = "01 Jan 2000 " + cells.cast(pl.String).str.extract(r"([0-9]{1,2}:[0-9]{2}.*)$")
     spellings = text.drop_nulls().unique()
     times = read_times(spellings, day_first=True).cast(pl.Datetime("us"))
     return text.replace_strict(spellings, times - times.dt.truncate("1d"), default=None)
 
 
-def _from_spreadsheet(days: pl.Series, name: str) -> pl.Series:
-    if not days.is_between(*SPREADSHEET_DAYS).all():
-        raise InputError(
-            f"The {name} holds numbers, so dataset.yaml must give their unit, such as "
-            f"{{column: {days.name}, unit: minutes}}."
-        )
-    seconds = ((days - SPREADSHEET_1970) * 86400).round().cast(pl.Int64)
-    return (seconds * 1_000_000).cast(pl.Datetime("us"))
-
-
 def _in_one_format(cells: pl.Series, day_first: bool) -> pl.Series:
     """Read the cells that have the commonest formats, many times faster than `read_times`."""
-    sample = _sample(cells)
-    for date, gap, clock in product(["%Y-%m-%d", *_DATES[day_first]], " T", ["%T", "%H:%M"]):
+    sample = some_of(cells).head(3).to_list()
+    for date, gap, clock in product(["%Y-%m-%d", *_DATES[day_first]], " T", ["%H:%M:%S", "%H:%M"]):
         form = date + gap + clock
-        if (sample.str.to_datetime(form, strict=False).dt.year() > 1000).any():
+        if any(_fits(text, form) for text in sample):
             times = cells.str.to_datetime(form, time_unit="us", strict=False, cache=False)
-            return times.set(times.dt.year() < 1000, None)
+            return times.set(times < EARLIEST, None)
     return pl.repeat(None, len(cells), dtype=pl.Datetime("us"), eager=True)
+
+
+def _fits(text: str, form: str) -> bool:
+    try:
+        return datetime.strptime(text, form) > EARLIEST
+    except ValueError:
+        return False
 
 
 def _lacks_clock(cells: pl.Series) -> bool:
     if cells.dtype != pl.String:
         return cells.dtype == pl.Date
-    sample = _sample(cells)
+    sample = some_of(cells)
     are_dates = len(sample) > 0 and not sample.str.contains(r":|^[0-9]*[.,]?[0-9]*$").any()
     return are_dates and not cells.str.contains(":", literal=True).any()
-
-
-def _are_numbers(cells: pl.Series, file: object) -> bool:
-    if cells.dtype != pl.String:
-        return cells.dtype.is_numeric()
-    sample = _sample(cells)
-    return 2 * sample.str.contains(r"^\s*[-+]?[0-9]*[.,]?[0-9]+\s*$").sum() > len(sample)
-
-
-def _sample(cells: pl.Series) -> pl.Series:
-    filled = cells.drop_nulls()
-    sample = filled.gather_every(len(filled) // 100 + 1)
-    return sample.filter(~is_blank(sample))

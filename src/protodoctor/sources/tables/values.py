@@ -8,6 +8,7 @@ import polars as pl
 
 from protodoctor.sources.files.cells import as_numbers
 from protodoctor.sources.tables.names import Meaning, is_unit_of
+from protodoctor.sources.tables.pieces import encoded
 
 # A result beyond the assay's range counts as that bound.
 _BOUND = r"(?i:[<>]=?|[≤≥=]|less than|greater than)?"
@@ -78,21 +79,16 @@ class NumberReader:
 
     def split(self, spellings: pl.Series) -> pl.DataFrame:
         """Return, for distinct texts, the number that each begins with and the rest."""
-        is_odd = spellings.cast(pl.Float64, strict=False).is_null()
-        odd = spellings.filter(is_odd).str.normalize("NFKC")
-        parts = odd.str.extract_groups(_NUMBER_AND_REST).struct.unnest()
-        plain = spellings.filter(~is_odd)
-        digits = pl.concat([plain, parts["number"].alias(plain.name)])
+        digits, rest = spellings.clone(), spellings.clear(len(spellings))
+        odd = spellings.cast(pl.Float64, strict=False).is_null().arg_true()
+        if len(odd):
+            parts = spellings[odd].str.normalize("NFKC").str.extract_groups(_NUMBER_AND_REST)
+            digits.scatter(odd, parts.struct["number"])
+            rest.scatter(odd, parts.struct["rest"].replace("", None))
         numbers = as_numbers(pl.concat([digits, self._examples]), self.file).head(len(digits))
         if self._examples.is_empty():
             self._examples = digits.filter(digits.str.contains(r"^[0-9]+[.,][0-9]{1,2}$")).head(20)
-        return pl.DataFrame(
-            {
-                "cell": pl.concat([plain, spellings.filter(is_odd)]),
-                "number": numbers,
-                "rest": pl.concat([plain.clear(len(plain)), parts["rest"].replace("", None)]),
-            }
-        )
+        return pl.DataFrame({"cell": spellings, "number": numbers, "rest": rest})
 
     def read(self, cells: pl.Series, channel: pl.Series, channels: list[Channel]) -> pl.Series:
         """Return each cell's value in its channel's unit. `channel` points into `channels`."""
@@ -101,23 +97,28 @@ class NumberReader:
             if cells.dtype == pl.Float32:  # or else 0.21 would lie below a limit of 0.21
                 values = values.round_sig_figs(SINGLE_PRECISION)
             return _without_halves(values, channel, channels)
-        return self._read_text(cells.cast(pl.String), channel, channels)
+        return self._read_text(cells, channel, channels)
 
     def _read_text(
         self, cells: pl.Series, channel: pl.Series, channels: list[Channel]
     ) -> pl.Series:
-        spelled = self.split(cells.drop_nulls().unique())
-        plain = spelled.filter(pl.col("rest").is_null())
-        values = cells.replace_strict(plain["cell"], plain["number"], default=None)
-        values = _without_halves(values.cast(pl.Float64), channel, channels)
-        at = values.is_null().arg_true()
+        spellings, codes = encoded(cells)
+        spelled = self.split(spellings)
+        plain = spelled["number"].set(spelled["rest"].is_not_null(), None)
+        values = _without_halves(plain.gather(codes), channel, channels)
+        at = (values.is_null() & codes.is_not_null()).arg_true()
         if at.is_empty():
             return values
-        rows = pl.DataFrame({"channel": channel[at], "cell": cells[at]})
-        odd = rows.unique().join(spelled, on="cell")
-        read = [channels[position].read_odd(*parts) for position, *parts in odd.iter_rows()]
+        rows = pl.DataFrame({"channel": channel[at], "code": codes[at]})
+        odd = rows.unique()
+        read = [
+            channels[position].read_odd(*parts)
+            for position, parts in zip(
+                odd["channel"], spelled[odd["code"]].iter_rows(), strict=True
+            )
+        ]
         odd = odd.with_columns(value=pl.Series(read, dtype=pl.Float64))
-        found = rows.join(odd, on=["channel", "cell"], how="left", maintain_order="left")
+        found = rows.join(odd, on=["channel", "code"], how="left", maintain_order="left")
         return values.scatter(at, found["value"])
 
 
