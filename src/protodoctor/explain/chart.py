@@ -125,7 +125,7 @@ class Reading:
             total = quantity(variable, self.values[self.is_recent].sum())
             return [f"{total} charted in the last {self.quarter:.3g} h"]
         if is_news and abs(excess(variable, worst)) >= 1:
-            extreme = "highest" if excess(variable, worst) > 0 else "lowest"
+            extreme = "as high as" if excess(variable, worst) > 0 else "as low as"
             clauses.append(f"{extreme} {number(worst)} at hour {self.hours[self.worst]:.0f}")
         if abs(difference(variable, self.value, self.values[-1])) > 1:
             clauses.append(f"last {number(self.values[-1])}")
