@@ -118,6 +118,13 @@ def test_an_hourly_case_reads_only_the_past_and_cites_stays_at_an_hour(tmp_path)
     assert f"at hour {case.explanation.best_match.hours}" in case_html(case)
 
 
+def test_a_stay_with_no_measurement_cites_nobody(healthy):
+    statics = healthy.filter(pl.col("variable").is_in(["age", "sex"]))
+    case = Case(organ_model(), from_events(statics))
+    assert (case.explanation.courses, case.explanation.findings) == ([], [])
+    assert case_html(case).count("not measured<") == len(case.explanation.organs)
+
+
 @pytest.mark.parametrize("name", ["protodoctor", "protodoctor-plus"])
 def test_a_released_model_is_explained_as_honestly(shared, name):
     folder = shared / "format-1/corrected"

@@ -17,6 +17,7 @@ from protodoctor.models.peers import stay_keys
 from protodoctor.models.prototype.organs import organ_variables
 
 LEAST_EFFECT = 0.04  # on the log odds, for a variable to count as driving the risk
+DISTINCT = 25  # events, from which two stays are not the same by chance
 DRIVERS = {True: 3, False: 6}  # that are named for an organ, and for a whole stay
 
 
@@ -152,7 +153,7 @@ class Study:
         peers = self.model.peers
         keys = peers.training_keys if peers else stay_keys(self.model.prototypes)
         known = peers.training_levels if peers else quarter_levels(self.model.prototypes)[0]
-        is_distinct = len(self.chart.readings) >= DRIVERS[True]
+        is_distinct = self.chart.events.height >= DISTINCT
         is_copy = is_distinct and (known == self.levels).all(axis=(1, 2)).any()
         return bool(is_copy or stay_keys(self.patient)[0] in keys)
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from protodoctor.explain.case import Case
-from protodoctor.report import case_history, case_words
+from protodoctor.report import case_history, case_tables, case_words
 from protodoctor.report.case_charts import CITED_COLOURS, KEY, variable_image
 from protodoctor.report.case_figure import draw_case
 from protodoctor.report.context import ReportContext
@@ -26,6 +26,7 @@ def case_html(case: Case) -> str:
         "case.html",
         case=case,
         words=case_words,
+        tables=case_tables,
         over_time=case_history,
         steps=steps,
         reach=(min(*sizes, -0.3), max(*sizes, 0.7)),  # of the bars' axis

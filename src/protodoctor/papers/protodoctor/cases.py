@@ -17,7 +17,7 @@ from protodoctor.papers.protodoctor.case_figure import draw_paper_case
 from protodoctor.papers.protodoctor.explanations import NO_MODEL, PAPERS_MODEL, by_model
 from protodoctor.report.blocks import Picture, Section, Table
 from protodoctor.report.case_figure import draw_case
-from protodoctor.report.case_words import contributions
+from protodoctor.report.case_tables import contributions
 from protodoctor.report.context import ReportContext
 from protodoctor.report.drawing import draw_absence, named, publish
 
