@@ -7,6 +7,7 @@ and not when a file is touched, moved or reinstalled.
 """
 
 import json
+import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -37,7 +38,9 @@ def call(code: str, uses: Sequence[str | Path] = (), **arguments: Any) -> str:
     ]
     parts += [_content_digest(recipe) for recipe in recipes.values()]
     whole = digest("".join(parts).encode())
-    return json.dumps({"code": code, "with": plain, "load": recipes, "digest": whole})
+    text = json.dumps({"code": code, "with": plain, "load": recipes, "digest": whole})
+    # Snakemake would take {word} in a user's title for a wildcard, so JSON spells that brace out.
+    return re.sub(r"\{(?=[{\s\w])", r"\\u007b", text)
 
 
 def named_files(wildcards: Any, input: Any, output: Any) -> str:
