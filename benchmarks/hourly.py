@@ -35,7 +35,8 @@ def fit_and_predict(name, training, validation, scored, **changed):
     recipe = Recipe(name=name, algorithm=name, seed=0, settings=settings | changed)
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(Path(folder), own_process=True)
-        return prediction_rows(fit_model(entry, recipe, training, validation, workspace), scored)
+        model = fit_model(entry, recipe, training, validation, workspace)
+    return prediction_rows(model, scored, earlier_stages=False)
 
 
 def window_auroc(given, identity, split, hour):

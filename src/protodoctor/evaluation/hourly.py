@@ -7,10 +7,14 @@ import numpy as np
 import polars as pl
 
 from protodoctor.cohorts.tasks import Task
-from protodoctor.evaluation.bootstrap import DRAWS_AT_A_TIME, Draws, resample_patients
+from protodoctor.evaluation.bootstrap import (
+    Draws,
+    affordable_draws,
+    resample_patients,
+    resampled_areas,
+)
 from protodoctor.features.hourly import open_cohort
 from protodoctor.metrics.alarms import utility_gains
-from protodoctor.metrics.ranking import areas
 
 WHOLE_STAY = "all"
 SPAN_ENDS = (0, 6, 12, 24, 48, 72)  # hours since admission; the last span has no end
@@ -39,6 +43,7 @@ def hourly_scores(
     samples = samples.with_columns(stay=pl.col("stay_id").rank("dense").cast(pl.Int64) - 1)
     outcomes = samples.group_by("stay").agg(pl.first("subject_id"), pl.max("label")).sort("stay")
     patients = outcomes["subject_id"].rank("dense").to_numpy()
+    draws = affordable_draws(draws, samples.select("stay", "hours").n_unique())
     weights = resample_patients(patients, outcomes["label"].to_numpy(), draws)
     parts = {WHOLE_STAY: pl.lit(True)} | (spans() if by_span else {})
     rows = []
@@ -62,9 +67,8 @@ def hourly_scores(
 
 def _risk_scores(run: pl.DataFrame, weights: np.ndarray) -> Draws:
     stay, labels, risks = (run[name].to_numpy() for name in ("stay", "label", "risk"))
-    blocks = np.array_split(weights, -(-len(weights) // DRAWS_AT_A_TIME))
-    found = [areas(labels, risks, block, stay) for block in blocks]
-    scores = {name: np.concatenate([own[name] for own in found]) for name in ("auroc", "auprc")}
+    found = resampled_areas(labels, [risks], weights, stay)
+    scores = {name: found[name] for name in ("auroc", "auprc")}
     expected, observed = (_total(amounts, stay, weights) for amounts in (risks, labels))
     return scores | {"risk_over_rate": expected / observed}
 

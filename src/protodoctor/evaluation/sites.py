@@ -57,8 +57,8 @@ def held_out_scores(
     for name, training, validation, held_out in site_parts(cohort):
         with tempfile.TemporaryDirectory(dir=scratch) as folder:
             model = fit_model(entry, recipe, training, validation, Workspace(Path(folder)))
-        rows, task = prediction_rows(model, held_out), cohort.identity.task
-        scores = hourly_scores(rows, held_out.stays, task, draws, by_span=False)
+        rows = prediction_rows(model, held_out, earlier_stages=False)
+        scores = hourly_scores(rows, held_out.stays, cohort.identity.task, draws, by_span=False)
         frames.append(scores.with_columns(site=pl.lit(name)))
     return pl.concat(frames)
 
