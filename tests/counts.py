@@ -15,15 +15,16 @@ from protodoctor.runner import job
 
 NUMBER = r"(?<![\w.<+-])(\d[\d,]*)(?![\w.]?\d|%)"
 # A count in a sentence stands before what it counts, or after a colon, or is "3 of 28".
+# A number of "different stays" counts a model's own prototypes.
 IN_TEXT = re.compile(
-    rf"{NUMBER} (?:\w+ )?(?:stays|patients|rows|values|left out)\b|: {NUMBER}(?=[).;]|$)"
+    rf"{NUMBER} (?:(?!different)\w+ )?(?:stays|patients|rows|values|left out)\b|: {NUMBER}(?=[).;]|$)"
     rf"|{NUMBER} of (?=[\d,]+$)|\d of {NUMBER}$",
     re.M,
 )
 WITH_SHARE = re.compile(r"([\d,]+) \(([\d.]+)%\)")
 # Columns of numbers that count no patients, and columns of percentages that are no shares.
 NO_COUNTS = re.compile(
-    r"Item|Runs|Folds|Hours|Course|Cohort|Prototype|Agrees|Close|Higher|Lower|Not run|.*ublished.*"
+    r"Item|Value|Runs|Folds|Hours|Course|Cohort|Prototype|Agrees|Close|Higher|Lower|Not run|.*ublished.*"
 )
 MODEL_SIZES = ("Prototypes", "Different stays")  # rows that count a model's own parts
 NO_SHARES = re.compile(r".*([Rr]isk|Threshold|[Cc]loser|Ratio).*")
@@ -129,7 +130,7 @@ def report_as_credentialed(out, monkeypatch):
     monkeypatch.chdir(out)
     for command in dict.fromkeys(record["shellcmd"] for record in records if record["shellcmd"]):
         call, files = map(json.loads, shlex.split(command)[-3:-1])
-        if "context" in call["with"]:
+        if "context" in call["with"] and "shareable/" in json.dumps(files["output"]):
             call["with"]["context"]["credentialed"] = True
             job.run(call, files)
     return texts

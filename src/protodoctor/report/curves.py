@@ -15,7 +15,7 @@ from protodoctor.report.curve_panels import CurvePanels
 from protodoctor.report.disclosure import SMALLEST_COUNT, WITHHELD_SCORES
 from protodoctor.report.drawing import draw_absence, new_figure, publish, styled
 
-PANEL_INCHES, LEGEND_INCHES = 3.7, 2.4
+PANEL_INCHES, LEGEND_INCHES, LEGEND_LINE_INCHES = 3.7, 2.4, 0.185
 CALIBRATION_KEY = (
     "Each point is a band of risks, and the bands hold about equally many outcomes. Above the "
     "grey dots the risks are too low, and below them too high."
@@ -79,7 +79,9 @@ def curve_pictures(
 def _draw(panels: Sequence[Callable[[Axes], None]], curves: CurvePanels, footnote: str) -> Figure:
     columns = min(2, len(panels))
     rows = len(panels) // columns
-    width, height = columns * PANEL_INCHES + LEGEND_INCHES, rows * PANEL_INCHES
+    names = [textwrap.fill(label, 30) for label in curves.labels.values()]
+    legend = LEGEND_LINE_INCHES * sum(len(name.splitlines()) for name in names)
+    width, height = columns * PANEL_INCHES + LEGEND_INCHES, max(rows * PANEL_INCHES, legend + 0.6)
     figure = new_figure(width, height, footnote)
     place = {"left": 0.7 / width, "right": 1 - LEGEND_INCHES / width, "wspace": 0.25}
     place |= {"bottom": 0.7 / height, "top": 1 - 0.3 / height, "hspace": 0.25}
@@ -87,6 +89,5 @@ def _draw(panels: Sequence[Callable[[Axes], None]], curves: CurvePanels, footnot
     for panel, axes in zip(panels, grid.flat, strict=True):
         panel(axes)
     lines = [Line2D([], [], **style) for style in curves.styles.values()]
-    names = [textwrap.fill(label, 30) for label in curves.labels.values()]
     figure.legend(lines, names, loc="upper left", bbox_to_anchor=(place["right"], place["top"]))
     return figure
