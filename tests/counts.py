@@ -17,14 +17,15 @@ NUMBER = r"(?<![\w.<+-])(\d[\d,]*)(?![\w.]?\d|%)"
 # A count in a sentence stands before what it counts, or after a colon, or is "3 of 28".
 # A number of "different stays" counts a model's own prototypes.
 IN_TEXT = re.compile(
-    rf"{NUMBER} (?:(?!different)\w+ )?(?:stays|patients|rows|values|left out)\b|: {NUMBER}(?=[).;]|$)"
-    rf"|{NUMBER} of (?=[\d,]+$)|\d of {NUMBER}$",
+    rf"{NUMBER} (?:(?!different)\w+ )?(?:stays|patients|rows|values|left out)\b"
+    rf"|: {NUMBER}(?=[).;]|$)|{NUMBER} of (?=[\d,]+$)|\d of {NUMBER}$",
     re.M,
 )
 WITH_SHARE = re.compile(r"([\d,]+) \(([\d.]+)%\)")
 # Columns of numbers that count no patients, and columns of percentages that are no shares.
 NO_COUNTS = re.compile(
-    r"Item|Value|Runs|Folds|Hours|Course|Cohort|Prototype|Agrees|Close|Higher|Lower|Not run|.*ublished.*"
+    r"Item|Value|Runs|Folds|Hours|Course|Cohort|Prototype|.*ublished.*"
+    r"|Agrees|Close|Higher|Lower|Not run"
 )
 MODEL_SIZES = ("Prototypes", "Different stays")  # rows that count a model's own parts
 NO_SHARES = re.compile(r".*([Rr]isk|Threshold|[Cc]loser|Ratio).*")
