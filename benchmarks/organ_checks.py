@@ -44,7 +44,7 @@ def responses(model, test):
             continue
         late = test.trends[..., test.trend_names.index("level in quarter 4")]
         levels = late[:, [test.schema.variables.index(variable) for variable in kinds]]
-        is_normal = np.vectorize(excess)(kinds[0], levels.astype(float)) == 0
+        is_normal = np.array([[excess(kinds[0], level) == 0 for level in row] for row in levels])
         was_normal = is_normal.all(axis=1) & np.isfinite(levels).any(axis=1)
         for every_hour, how in ((False, "as charted"), (True, "charted hourly")):
             changed = worsened(test, [variable.name for variable in kinds], value, every_hour)
