@@ -13,7 +13,7 @@ from protodoctor.models.interface import logistic
 LETTERS = "ABC"
 SHOWN_COURSES = 5
 POOR_CITATION = 0.1  # the share of training stays that are closer, from which the page warns
-USUAL_SCALES = 0.6, 1.6
+USUAL_SCALES = 0.6, 1.5
 OTHERS = "Also abnormal in this patient, now or earlier"
 CAUTION = (
     "A cited stay counts by the risk that the model sees in it, not by its outcome. Held-out "
@@ -49,7 +49,9 @@ def odds(contribution: float) -> str:
     ('×2.5', '÷2.0')
     """
     sign, factor = "÷" if contribution < 0 else "×", math.exp(abs(contribution))
-    return f"{sign}{factor:.2f}" if factor < 1.1 else f"{sign}{factor:.1f}"
+    if factor >= 10:
+        return f"{sign}{factor:.0f}"
+    return f"{sign}{factor:.2f}" if factor < 1.095 else f"{sign}{factor:.1f}"
 
 
 def title(case: Case) -> str:
