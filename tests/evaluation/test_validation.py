@@ -76,7 +76,7 @@ def test_the_command_scores_and_recalibrates_on_another_hospital(model, elsewher
         "evaluate", tmp_path / "old", elsewhere, "--out", out, "--recalibrate", new
     )
     assert "risks are too low" in printed.stdout
-    assert "these data lack Mg" in printed.stdout
+    assert "these data lack: Magnesium." in printed.stdout
 
     risks = pl.read_parquet(out / "restricted/predictions.parquet")
     assert (risks.columns, risks.height) == (["stay_id", "hours", "label", "risk"], 700)

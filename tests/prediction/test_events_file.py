@@ -155,6 +155,7 @@ def test_a_file_larger_than_memory_gives_the_same_risks(model, monkeypatch, orde
         ((1, "BUN", "<5"), "BUN that cannot be read.*plain number"),
         ((1, "BUN", "1,250"), "may or may not be over a thousand"),
         ((None, "BUN", "20"), "no hours"),
+        ((17609, None, "80"), "no variable"),
         ((0, "sex", "7"), r"female \(1\)"),
     ],
 )

@@ -16,6 +16,7 @@ from invented_icu import (
 from polars.testing import assert_frame_equal
 
 from protodoctor.api import InputError, predict
+from protodoctor.features.coverage import variables_seen
 from protodoctor.features.events import to_file_form
 from protodoctor.prediction.predict import one_stay
 
@@ -153,6 +154,18 @@ def test_an_hourly_model_gives_each_hours_risk_and_alarm(hourly):
     both = test.samples.with_columns(own=model.risks(test)).join(risks, on=["stay_id", "hours"])
     np.testing.assert_allclose(both["risk"], both["own"], atol=1e-6)
     assert both["alarm"].to_list() == (both["own"] >= model.card.threshold).to_list()
+
+
+@pytest.mark.parametrize("hour", [2, 7, 14])
+def test_later_events_decide_no_earlier_verdict(hourly, hour):
+    model, test = hourly
+    events = to_file_form(test.events, test.schema)
+    early = predict(model, events.filter(hour >= HOURS)).drop_nulls("risk")
+    whole = predict(model, events).join(early, on=["stay_id", "hours"], how="semi")
+    assert_frame_equal(whole, early, check_row_order=False)
+    first = test.events.filter(variable="heart_rate").group_by("stay_id").agg(first=HOURS.min())
+    samples = test.samples.join(first, on="stay_id", maintain_order="left")
+    assert variables_seen(test)[:, 0].tolist() == (samples["first"] <= samples["hours"]).to_list()
 
 
 def test_a_fault_costs_only_the_hours_from_which_it_shows(hourly):

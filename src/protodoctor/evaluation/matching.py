@@ -17,7 +17,9 @@ OFTEN = 3  # times as many or as few values a stay
 SHARE_APART = 0.25
 FEWEST_STAYS = 10  # from which a median is compared
 LACKING = "lacking"
-COLUMNS: dict[str, Any] = dict.fromkeys(["variable", "unit", "read_from", "differences"], pl.String)
+COLUMNS: dict[str, Any] = dict.fromkeys(
+    ["variable", "label", "unit", "read_from", "differences"], pl.String
+)
 for _side in ("training", "here"):
     COLUMNS |= {f"stays_{_side}": pl.Int64, f"measured_{_side}": pl.Int64}
     COLUMNS |= {f"values_{_side}": pl.Float64, f"median_{_side}": pl.Float64}
@@ -85,8 +87,9 @@ def compare_variables(card: Card, theirs: Schema, here: Support, readable: Schem
         ours = card.description.find(name)
         sources = [entry for own in names if names[own] == name and (entry := theirs.find(own))]
         assert ours
-        row = {
+        row: dict[str, Any] = {
             "variable": name,
+            "label": ours.label,
             "unit": ours.unit,
             "read_from": ", ".join(source.name for source in sources),
             "differences": "; ".join(_differences(ours, sources, training, here)),

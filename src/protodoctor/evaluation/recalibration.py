@@ -18,6 +18,7 @@ from protodoctor.models.support import Support
 FOLDS = 10
 FEWEST = 10  # stays of each outcome
 FEWEST_FOR_A_SLOPE = 25  # with fewer, a new slope is mostly noise, and only the intercept moves
+GAINS = ("calibration_slope", "calibration_intercept", "brier", "log_loss")  # that it can bring
 RECALIBRATED = "recalibrated"  # its key in a card's `fitted`
 
 

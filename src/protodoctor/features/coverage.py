@@ -61,8 +61,8 @@ def variables_seen(cohort: Cohort) -> np.ndarray:
     series, schema = cohort.series, cohort.schema
     first = np.full((series.stays, len(schema.variables)), np.inf, np.float32)
     hour = (series.hours - TOLERANCE).astype(np.int64)
-    # Of the values that share a cell, the one assigned last stays, and that is the earliest.
-    first[series.row[::-1], series.variable[::-1]] = hour[::-1]
+    cell = series.row * len(schema.variables) + series.variable
+    np.minimum.at(first.reshape(-1), cell, hour.astype(np.float32))
     hours = cohort.samples["hours"].to_numpy()
     return np.asarray((first[cohort.stay_rows] < hours[:, None]) & _is_course(schema))
 

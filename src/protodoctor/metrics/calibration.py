@@ -43,7 +43,10 @@ def net_benefit(labels: np.ndarray, risks: np.ndarray, thresholds: np.ndarray) -
 
 
 def benefit_of_counts(
-    found: np.ndarray | int, flagged: np.ndarray | int, stays: int, thresholds: np.ndarray
+    found: np.ndarray | int,
+    flagged: np.ndarray | int,
+    stays: np.ndarray | int,
+    thresholds: np.ndarray,
 ) -> np.ndarray:
     """Return the net benefit where `found` of the `flagged` stays have the outcome."""
     odds = thresholds / (1 - thresholds)

@@ -33,7 +33,7 @@ def fit_regressions(
     def evaluate(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the risks, (model, 1, row), and each model's objective."""
         logits = point[:, None].astype(x.dtype) @ x + offset
-        losses = np.log1p(np.exp(-np.abs(logits))) + logits.clip(min=0) - y * logits
+        losses = counts * (np.log1p(np.exp(-np.abs(logits))) + logits.clip(min=0)) - y * logits
         total = losses.sum(axis=(1, 2), dtype=float) + penalty * np.abs(point[:, 1:]).sum(axis=1)
         return _risks(logits), total
 

@@ -68,7 +68,7 @@ class Support(Record):
         rows = _evenly(np.flatnonzero(np.isin(training.stay_rows, stays)), MOST_SAMPLES)
         cohort = training.take(rows)
         hours, seen = cohort.samples["hours"].to_numpy(), variables_seen(cohort)
-        measures = charting(cohort).with_columns(variables=seen.sum(axis=1))
+        measures = charting(cohort).with_columns(variables=seen.sum(axis=1), stay=cohort.stay_rows)
         organs = organs_seen(seen, cohort.schema)
         starts = STAGES if training.identity.task.hourly else STAGES[:1]
         stage_of = np.searchsorted(starts, hours, side="right") - 1
@@ -122,7 +122,8 @@ def _evenly(rows: np.ndarray, most: int) -> np.ndarray:
 
 def _stage(measures: pl.DataFrame, organs: pl.DataFrame, window: int, is_many: bool) -> Stage:
     floors, margin = (FLOORS, 1.0) if is_many else (WIDE_FLOORS, 1.25)
-    rare = measures.select(
+    worst = measures.group_by("stay").agg(pl.exclude("variables").max(), pl.min("variables"))
+    rare = worst.select(
         pl.col("silent", "empty", "values").quantile(1 - RARE, "higher"),
         pl.col("cut", "missed").quantile(1 - 2 * RARE, "higher"),
     ).row(0, named=True)
@@ -130,7 +131,7 @@ def _stage(measures: pl.DataFrame, organs: pl.DataFrame, window: int, is_many: b
         name: max(margin * rare[name], share * window, SHORTEST_LIMIT)
         for name, share in floors.items()
     }
-    variables = measures["variables"].to_numpy()
+    variables = worst["variables"].to_numpy()
     floor = 0.6 * np.median(variables) if is_many else FEWEST_VARIABLES
     return Stage(
         most=most | {"values": 4 * rare["values"]},
@@ -161,9 +162,11 @@ def _spreads(cohort: Cohort) -> dict[str, Spread]:
         low = np.quantile(values.to_numpy(), share, method="lower")
         return float(low), float(np.quantile(values.to_numpy(), 1 - share, method="higher"))
 
-    spreads = {}
+    spreads, coded = {}, [static.name for static in cohort.schema.statics if static.categories]
     for name in cohort.schema.names:
         own = by_stay.filter(variable=name)
+        if name in coded:  # the code 0 says that the category is unknown
+            own = own.filter(pl.col("median") != 0)
         if own.height:
             spreads[name] = Spread(
                 rare=ends(own["median"], RARE),

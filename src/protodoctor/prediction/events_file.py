@@ -62,6 +62,7 @@ def interpret(
         rows["value"] if rows["value"].dtype.is_numeric() else rows["value"].cast(pl.String),
     )
     is_late = (rows["hours"] >= (window or float("inf")) + TOLERANCE).fill_null(False)
+    is_late &= rows["variable"].is_not_null()  # a row of totals is no measurement at any time
     late = rows.filter(is_late).select("stay_id", "hours").drop_nulls()
     left_out["outside the window"] += int(is_late.sum())
     rows = rows.filter(~is_late)
@@ -70,7 +71,7 @@ def interpret(
     rows = _with_variables(rows, schema, file, left_out)
     for column in ("stay_id", "variable", "hours"):
         if empty := rows[column].null_count():
-            raise InputError(f"{file} has {empty:,} rows with a value but no {column}. Fill it in.")
+            raise InputError(f"{file} has {empty:,} rows with a value but no {column}. Mend them.")
     if "unit" in rows:
         rows = _in_own_units(rows, schema)
     rows = rows.with_columns(value=values_in_memory(rows, schema))
@@ -140,7 +141,7 @@ def _count_other_variables(
 
 def _hint(text: str, schema: Schema) -> str:
     """Name the variable of which `text` is nearly a spelling, if there is one."""
-    meanings = {}
+    meanings: dict[str, str] = {}
     for name in schema.names:
         concept = find_concept(getattr(schema.find(name), "concept", None) or name)
         others = [concept.name, concept.label, *concept.names] if concept else []

@@ -45,7 +45,12 @@ class FileEvidence:
         alike = [n for n in self.scales if self.scales[n].unit == "mg/dL" and self.stays_with[n]]
         if problems and (others := [name for name in alike if name not in units]):
             problems[-1] += f" Check the other units too: {', '.join(others)} must be in mg/dL."
-        return problems + [f"{file}: {problem}" for problem in self._absent_organs()]
+        return problems + [
+            f"{file}: none of its {self.stays:,} stays has a measurement of the {organ} group "
+            f"({', '.join(names)}), which nine in ten training stays had. Add the missing "
+            "variables, or fit the model to such data with `protodoctor evaluate --recalibrate`."
+            for organ, names in self.absent_organs.items()
+        ]
 
     def _mostly_faulty(self) -> Iterator[tuple[str, str]]:
         for name, faulty in self.stays_in_another_unit.items():
@@ -65,12 +70,12 @@ class FileEvidence:
                     "or name their unit in a column `unit`."
                 )  # fmt: skip
 
-    def _absent_organs(self) -> Iterator[str]:
+    @property
+    def absent_organs(self) -> dict[str, list[str]]:
+        """The organs that training stays usually had and none here has, with their variables."""
+        absent = {}
         for organ in self.support.usual_organs if self.stays >= FEWEST_STAYS else []:
             names = [variable.name for variable in self.schema.variables if variable.organ == organ]
             if not any(self.stays_with[name] for name in names):
-                yield (
-                    f"none of its {self.stays:,} stays has a measurement of the {organ} group "
-                    f"({', '.join(names)}), which nine in ten training stays had. Add the missing "
-                    "variables, or see with `protodoctor evaluate` how the model does without."
-                )
+                absent[organ] = names
+        return absent

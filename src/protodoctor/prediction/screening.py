@@ -161,7 +161,7 @@ def _with_parts(schema: Schema) -> Schema:
 
 def _with_reasons(samples: pl.DataFrame, faults: list[Fault]) -> pl.DataFrame:
     """Add the column reason: that of the first fault that holds at the sample's hour."""
-    kinds = [samples.schema["stay_id"], pl.Float64, pl.Float64, pl.String, pl.String]
+    kinds = [samples.schema["stay_id"], pl.Float64(), pl.Float64(), pl.String(), pl.String()]
     table = pl.DataFrame(faults, dict(zip(Fault._fields, kinds, strict=True)), orient="row")
     hour = pl.col("hours").fill_null(0) + TOLERANCE
     holding = samples.join(table.with_row_index(), on="stay_id")

@@ -11,6 +11,7 @@ from protodoctor.report.context import ReportContext
 from protodoctor.report.disclosure import SMALLEST_COUNT, WITHHELD, Disclosure
 from protodoctor.report.wording import DIFFERENCE, capitalised
 
+ARROW = "\N{NO-BREAK SPACE}→\N{NO-BREAK SPACE}"
 MOST_REASONS = 8
 NOTABLE_SHIFT = 0.1  # log odds
 
@@ -28,9 +29,9 @@ def shift_section(validation: Validation, context: ReportContext, shows_scores: 
 
 
 def _lacking(validation: Validation) -> Iterator[str]:
-    lacking = validation.variables.filter(differences=LACKING)["variable"]
+    lacking = validation.variables.filter(differences=LACKING)["label"]
     if len(lacking):
-        yield f"Of what the model reads, these data lack {', '.join(lacking)}."
+        yield f"Of what the model reads, these data lack: {'; '.join(lacking)}."
 
 
 def _variable_table(validation: Validation, context: ReportContext) -> Table:
@@ -47,8 +48,8 @@ def _variable_table(validation: Validation, context: ReportContext) -> Table:
             is_shown = row[f"median_{side}"] is not None and disclosure.rounded(measured)
             counts.append(f"{row[f'values_{side}']:g}" if is_shown else WITHHELD)
             medians.append(f"{row[f'median_{side}']:.4g}" if is_shown else WITHHELD)
-        name = f"{row['variable']} ({row['unit']})" if row["unit"] else row["variable"]
-        pairs = [" → ".join(pair) for pair in (shares, counts, medians)]
+        name = f"{row['label']} ({row['unit']})" if row["unit"] else row["label"]
+        pairs = [ARROW.join(pair) for pair in (shares, counts, medians)]
         rows.append([name, row["read_from"] or WITHHELD, *pairs, row["differences"]])
     notes = [
         "Each pair is the training stays → these stays. The values a stay and the median are "
@@ -69,7 +70,7 @@ def _variable_table(validation: Validation, context: ReportContext) -> Table:
 def _share(part: int, whole: int, disclosure: Disclosure) -> str:
     share = disclosure.share(part, whole)
     if share == WITHHELD and whole >= 4 * SMALLEST_COUNT:
-        return "few or none" if 2 * part < whole else "all or nearly"
+        return "~0%" if 2 * part < whole else "~100%"
     return share
 
 
@@ -108,10 +109,9 @@ def _shifted_organs(organs: pl.DataFrame) -> Iterator[str]:
 
 def _turned_away(validation: Validation, context: ReportContext) -> str:
     if validation.file_faults:
-        return (
-            "Every stay is scored, but predict would turn away all of them, since the data as a "
-            "whole lack an organ or seem to be in another unit."
-        )
+        absent = " or ".join(validation.scored.screen.evidence.absent_organs)
+        cause = f"none has a measurement of the {absent} group" if absent else "a unit seems wrong"
+        return f"Every stay is scored, but predict would turn them all away, since {cause}."
     stays = context.disclosure.count_and_share(validation.turned_away, validation.counts["stays"])
     when = " at one hour or more" if context.task.hourly else ""
     return f"Every stay is scored. Of them, predict would turn away {stays}{when}."

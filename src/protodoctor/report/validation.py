@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from protodoctor.evaluation.curves import curve_points
-from protodoctor.evaluation.recalibration import Recalibration
+from protodoctor.evaluation.recalibration import GAINS, Recalibration
 from protodoctor.evaluation.validation import Validation
 from protodoctor.report.blocks import Section, Table
 from protodoctor.report.context import ReportContext
@@ -139,12 +139,11 @@ def _recalibration_section(recalibration: Recalibration) -> Section:
         return format_row(rows, DIFFERENCE if when == "change" else SCORE) or WITHHELD
 
     stages, change = ("before", "after", "change"), recalibration.change
-    shown = [metric for metric in METRICS if metric not in ("auroc", "auprc")]
     table = Table(
         title=f"The gain of recalibrating, {recalibration.method}",
         topic="Recalibration",
         columns=["Score", *map(str.capitalize, stages)],
-        rows=[[METRICS[metric], *(cell(metric, when) for when in stages)] for metric in shown],
+        rows=[[METRICS[metric], *(cell(metric, when) for when in stages)] for metric in GAINS],
         notes=[
             f"The new log odds are {change.slope:.3f} times the old ones, plus "
             f"{change.intercept:.3f}, so the order of the risks is the same. {INTERVALS}"

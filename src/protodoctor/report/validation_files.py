@@ -7,7 +7,7 @@ import polars as pl
 
 from protodoctor.core.errors import InputError
 from protodoctor.core.files import make_private
-from protodoctor.evaluation.recalibration import Recalibration
+from protodoctor.evaluation.recalibration import GAINS, Recalibration
 from protodoctor.evaluation.validation import Validation
 from protodoctor.report.blocks import Section
 from protodoctor.report.context import ReportContext
@@ -79,13 +79,11 @@ def _metrics(
     for name, count in (validation.counts | {"turned_away": validation.turned_away}).items():
         shown = int(disclosure.rounded(count))
         row[name] = None if disclosure.rounds and not shown else shown
-    scores = dict.fromkeys(METRICS, (None, None, None))
+    scores: dict[str, list[float | None]] = {metric: [None] * 3 for metric in METRICS}
     if shows_scores(validation, context):
         scores |= {metric: values for metric, *values in validation.metrics.rows()}
         if recalibration:
-            after = recalibration.scores.filter(
-                ~pl.col("metric").str.starts_with("au"), when="after"
-            )
+            after = recalibration.scores.filter(pl.col("metric").is_in(GAINS), when="after")
             scores |= {f"recalibrated_{m}": values for m, *values in after.drop("when").rows()}
     for metric, values in scores.items():
         row |= dict(zip([metric, f"{metric}_low", f"{metric}_high"], values, strict=True))
