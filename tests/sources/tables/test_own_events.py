@@ -14,6 +14,7 @@ from protodoctor.sources.tables.frames import records_from_frames
 
 PULSES = [("ENC-1", 1, 80), ("ENC-2", 1.5, 110)]
 TIMES = [datetime(2024, 2, 13, 9), datetime(2024, 3, 2)]
+SOME_PH = [f"7.{hundredths}" for hundredths in range(20, 40)]
 WITH_UNITS = DATASET.replace("value: Result", "value: Result, unit: Unit")
 
 
@@ -46,6 +47,8 @@ def read_cohort(values, variables=None, name="x"):
         ["13-Feb-2024 09:00:00", "02-Mar-2024 00:00:00"],
         ["2024-02-13T09:00:00.000", "2024-03-02"],
         ["45335.375", "45353"],
+        ["202402130900", "202403020000"],
+        ["13FEB2024:09:00:00", "02MAR2024:00:00:00"],
         ['"45335,375"', "45353"],
     ],
 )
@@ -127,6 +130,24 @@ def test_unusable_times_are_refused(tmp_path, cell, message):
         read_export(tmp_path, events=events)
 
 
+@pytest.mark.parametrize(
+    ("unit", "alert"), [("minutes", ""), ("hours", "outside their stay"), ("seconds", "very start")]
+)
+def test_offsets_in_a_wrong_unit_are_named(tmp_path, unit, alert):
+    events = "Encounter,t,Name,Result\n" + "".join(f"ENC-1,{t},HR,80\n" for t in (30, 600, 2400))
+    dataset = DATASET.replace("Taken", f"{{column: t, unit: {unit}}}")
+    alerts = read_export(tmp_path, events=events, dataset=dataset).alerts
+    assert alert in alerts and bool(alert) == bool(alerts)
+
+
+def test_offsets_whose_point_may_group_thousands_are_refused(tmp_path):
+    events = "Encounter;t;Name;Result\nENC-1;30;K;4,1\nENC-1;1.500;K;4,2\n"
+    with pytest.raises(InputError, match="may or may not be over a thousand"):
+        read_export(
+            tmp_path, events=events, dataset=DATASET.replace("Taken", "{column: t, unit: min}")
+        )
+
+
 def test_rows_that_name_patients_find_their_stay_and_wait_until_they_are_stored(tmp_path):
     stays = STAYS.replace(",7,", ",007,")
     events = "MRN,Taken,Name,Result,Filed\n007,2024-03-02 00:00,K,4,2024-03-02 02:00\n"
@@ -146,6 +167,7 @@ def test_rows_that_name_patients_find_their_stay_and_wait_until_they_are_stored(
         ("PaCO2 [kPa]", ["5.333"], "{}", [40.0008]),
         ("FiO2", ["0.21", "40", "21 %"], "{}", [0.21, 0.4, 0.21]),
         ("GCS motor", ["Obeys commands", "5 - Localizes pain", "3 tries"], "{}", [6, 5]),
+        ("pH", ["7.352", "7,4", *SOME_PH], "{}", [7.352, 7.4, *map(float, SOME_PH)]),
         ("Urine", ["1,200", "50.5"], "{}", [1200, 50.5]),
         ("Drain", ["20", "9000", "dry"], "{Drain: {limits: [0, 5000], words: {Dry: 0}}}", [20, 0]),
         ("Lactate", ["9", "400"], "{Lactate: {unit: mg/dL, limits: [1, 200]}}", [0.9991]),
@@ -220,7 +242,8 @@ def test_every_row_is_accounted_for(tmp_path):
     read = read_export(tmp_path, events=EVENTS + "\n".join(more))
     assert read.rows["flowsheet.csv"] == {
         "read": 11, "name not mapped": 1, "stay not listed": 1, "no time": 1,
-        "outside the window": 1, "after discharge": 0, "empty value": 1, "kept": 6,
+        "outside the window": 1, "before admission": 0, "after discharge": 0,
+        "empty value": 1, "kept": 6,
     }  # fmt: skip
     assert values_of(read, "Pulse") == PULSES and numbers(read, "Urine") == [130]
     assert read.unmapped == {"Mr Smith's hat": 1} and read.rare_names == ["Mr Smith's hat"]
@@ -240,6 +263,9 @@ def test_input_past_a_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(census, "MOST_NAMES", 1)
     with pytest.raises(InputError, match="Check that it holds names"):
         read_export(tmp_path, dataset=DATASET.replace("Name, value: Result", "Result, value: Name"))
+    monkeypatch.setattr(event_reading, "MOST_COLUMNS", 3)
+    with pytest.raises(InputError, match="the most that a wide table may have"):
+        read_cohort([1])
     monkeypatch.setattr(records, "MOST_STAYS", 1)
     with pytest.raises(InputError, match="the most that a stays table may have"):
         read_export(tmp_path)

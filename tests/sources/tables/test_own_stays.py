@@ -83,7 +83,10 @@ def test_sex_is_read_from_words_but_codes_must_be_explained(tmp_path):
 def test_ages_and_sizes_with_units(tmp_path):
     keys = "age: a, height: {column: h, unit: in}, weight: w (lb)"
     cells = {"a": ["90+", "60-69", "55 y", "6 months"], "h": [70, 60, 0, None]}
-    stays = read_columns(tmp_path, keys, **cells, **{"w (lb)": ["200", "", "70 kg", "-1"]}).stays
+    read = read_columns(tmp_path, keys, **cells, **{"w (lb)": ["200", "", "70 kg", "-1"]})
+    counted = {"read": 4, "empty value": 1, "no plausible number": 1, "kept": 2}
+    assert read.rows["encounters.csv, weight"] == counted
+    stays = read.stays
     assert stays["age"].to_list() == [90, 64.5, 55, None]
     assert stays["height"].round(1).to_list() == [177.8, 152.4, None, None]
     assert stays["weight"].round(1).to_list() == [90.7, None, 70, None]

@@ -39,6 +39,13 @@ class Census:
                 self._is_rare[code] = len(self._patients[code]) < ENOUGH_PATIENTS
         return pl.Series(self._is_mapped).gather(codes).fill_null(False)
 
+    def is_mapped_column(self, name: str, cells: int) -> bool:
+        """Count the filled cells of a wide table's column, whose name is no patient's text."""
+        code = self._codes(pl.Series([name]), f"column {name}").item()
+        self._rows[code] += cells
+        self._is_rare[code] = False
+        return bool(self._is_mapped[code])
+
     @property
     def unmapped(self) -> dict[str, int]:
         """The rows of each name that nothing maps, the commonest first."""

@@ -18,8 +18,10 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-def _as_texts(value: Any) -> list[str]:
-    return ["" if word is None else str(word) for word in _as_list(value)]
+def _as_texts(value: Any) -> list[Any]:
+    """Numbers become text. Anything else is left for the check to refuse."""
+    words = ["" if word is None else word for word in _as_list(value)]
+    return [str(word) if isinstance(word, int | float) else word for word in words]
 
 
 Texts = Annotated[list[str], BeforeValidator(_as_texts)]

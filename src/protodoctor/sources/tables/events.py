@@ -11,16 +11,17 @@ from protodoctor.core.schema import TOLERANCE
 from protodoctor.sources.cleaning import HOURS_BEFORE_ADMISSION, drop_rows
 from protodoctor.sources.files.cells import is_blank
 from protodoctor.sources.files.loose import tidy
-from protodoctor.sources.ids import id_text
 from protodoctor.sources.tables.description import EventTable, Time
+from protodoctor.sources.tables.finder import StayFinder
 from protodoctor.sources.tables.measurements import Measurements
 from protodoctor.sources.tables.pieces import Table, joined, read_ahead
-from protodoctor.sources.tables.stays import Stays
+from protodoctor.sources.tables.stays import LONGEST_STAY, Stays
 from protodoctor.sources.tables.times import Calendar, Moments, check_readable, count_unread
 from protodoctor.sources.tables.values import NumberReader
 
 # A table with fewer mapped cells than this is judged as a whole, as to its decimal mark.
 CELLS_AT_A_TIME = 3_000_000
+MOST_COLUMNS = 2000
 
 
 class EventReader:
@@ -42,8 +43,8 @@ class EventReader:
         self.alerts: list[str] = []
         self._numbers = NumberReader(table.name)
         self._unread_times = self._readable_times = 0
-        self._ids = id_text(stays.table["stay_id" if described.stay_id else "subject_id"])
-        self._known_ids = self._ids.to_frame("id").with_row_index().unique("id", keep="first")
+        self._latest = 0.0  # hours
+        self._finder = StayFinder(stays, by_patient=not described.stay_id)
 
     def read(self) -> None:
         table, described = self.table, self.described
@@ -72,7 +73,7 @@ class EventReader:
         column, owners = str(self.described.variable), piece[self.described.owner]
         is_mapped = self.measurements.census.mapped(
             piece[column],
-            lambda rows: self._patients(self._positions(owners.gather(rows))),
+            lambda rows: self._finder.patients(owners.gather(rows)),
             f"column {column} of {self.table.name}",
         )
         rows = piece.filter(is_mapped)
@@ -92,25 +93,26 @@ class EventReader:
         self.measurements.add(placed.filter(~is_empty), self._numbers)
 
     def _read_wide(self, rows: pl.DataFrame) -> None:
+        if rows.width > MOST_COLUMNS:
+            raise InputError(
+                f"{self.table.name} has over {MOST_COLUMNS:,} columns, the most that a wide table "
+                "may have. Export fewer, or a long table."
+            )
         placed = self._inside_window(self._placed(rows).with_row_index())
         self.rows["kept"] += placed.height
         # Columns of one type are read together, since one may show the decimal mark of another.
         by_type: dict[pl.DataType, list[pl.DataFrame]] = defaultdict(list)
         for column in rows:
             if column.name not in self.described.columns:
-                cells = placed.with_columns(name=pl.lit(column.name), cell=column[placed["index"]])
-                by_type[column.dtype].append(self._mapped_cells(cells))
+                cells = placed.with_columns(cell=column[placed["index"]])
+                by_type[column.dtype].append(self._mapped_cells(cells, column.name))
         for frames in by_type.values():
             self.measurements.add(pl.concat(frames), self._numbers)
 
-    def _mapped_cells(self, cells: pl.DataFrame) -> pl.DataFrame:
-        filled = cells.filter(~is_blank(cells["cell"]))
-        is_mapped = self.measurements.census.mapped(
-            filled["name"],
-            lambda rows: self._patients(filled["stay"].gather(rows)),
-            f"header of {self.table.name}",
-        )
-        kept = filled.filter(is_mapped)
+    def _mapped_cells(self, cells: pl.DataFrame, name: str) -> pl.DataFrame:
+        filled = cells.filter(~is_blank(cells["cell"])).with_columns(name=pl.lit(name))
+        is_mapped = self.measurements.census.is_mapped_column(name, filled.height)
+        kept = filled if is_mapped else filled.clear()
         self.cells["read"] += cells.height
         self.cells["empty value"] += cells.height - filled.height
         self.cells["name not mapped"] += filled.height - kept.height
@@ -122,8 +124,7 @@ class EventReader:
         time = self._moments(rows, self.described.time)
         self._unread_times += count_unread(rows[self.described.time.column], time)
         self._readable_times += time.ticks.count()
-        owners = rows[self.described.owner]
-        stay = self._positions(owners) if self.described.stay_id else self._stays_at(owners, time)
+        stay = self._finder.find(rows[self.described.owner], time)
         admitted = self.stays.admitted
         if admitted:
             if admitted.whole_days and time.on_calendar and not time.whole_days:
@@ -141,47 +142,18 @@ class EventReader:
     def _moments(self, rows: pl.DataFrame, time: Time) -> Moments:
         return self.calendar.read(rows, time, self.table.name, self._day_first)
 
-    def _positions(self, ids: pl.Series) -> pl.Series:
-        """Return where each id first stands among the stays' ids, or null."""
-        runs = ids.rle().struct.unnest()  # most exports keep the rows of one stay together
-        spellings = runs["value"].alias(ids.name).unique()
-        known = self._known_ids
-        found = id_text(spellings).replace_strict(known["id"], known["index"], default=None)
-        positions = runs["value"].replace_strict(spellings, found, return_dtype=pl.UInt32)
-        return positions.gather(ids.rle_id())
-
-    def _patients(self, positions: pl.Series) -> pl.Series:
-        return self.stays.table["subject_id"].gather(positions)
-
-    def _stays_at(self, patients: pl.Series, time: Moments) -> pl.Series:
-        """Return each patient's stay that began last before a time, or else their first."""
-        admitted = self.stays.admitted
-        if not admitted or admitted.on_calendar != time.on_calendar:
-            raise InputError(
-                f"The rows of {self.table.name} name patients, so their times must be like those "
-                "of admitted, which tell the stay. Or name a column of stays as stay_id."
-            )
-        starts = pl.DataFrame({"first": self._positions(self._ids), "ticks": admitted.ticks})
-        starts = starts.with_row_index("stay").drop_nulls().sort("ticks")
-        rows = pl.DataFrame({"first": self._positions(patients), "ticks": time.ticks})
-        rows = rows.with_row_index().sort("ticks")
-        found = rows.join_asof(starts, on="ticks", by="first", check_sortedness=False).sort("index")
-        earliest = starts.unique("first", keep="first")
-        fallback = found["first"].replace_strict(earliest["first"], earliest["stay"], default=None)
-        return found["stay"].fill_null(fallback)
-
     def _inside_window(self, placed: pl.DataFrame) -> pl.DataFrame:
-        hours = pl.col("hours")
+        hours, end = pl.col("hours"), pl.lit(LONGEST_STAY)
+        if "los_hours" in self.stays.table:
+            end = pl.lit(self.stays.table["los_hours"]).gather(pl.col("stay"))
         reasons = {
             "stay not listed": pl.col("stay").is_null(),
             "no time": hours.is_null(),
-            "outside the window": ~hours.is_between(
-                -HOURS_BEFORE_ADMISSION, (self.hours or float("inf")) + TOLERANCE
-            ),
+            "before admission": hours < -HOURS_BEFORE_ADMISSION,
+            "after discharge": hours > end + TOLERANCE,
+            "outside the window": hours > (self.hours or LONGEST_STAY) + TOLERANCE,
         }
-        if "los_hours" in self.stays.table:
-            length = pl.lit(self.stays.table["los_hours"]).gather(pl.col("stay"))
-            reasons["after discharge"] = hours > length + TOLERANCE
+        self._latest = max(self._latest, placed.select(hours.max()).item() or 0)
         placed, tally = drop_rows(placed, reasons)
         self.rows.update({reason: tally[reason] for reason in reasons})
         return placed
@@ -199,6 +171,13 @@ class EventReader:
             )
         if 2 * self.rows["stay not listed"] > placed:
             self.alerts.append(f"Most rows of {name} belong to no stay of the stays table.")
+        is_astray = 2 * (self.rows["before admission"] + self.rows["after discharge"]) > placed
+        if is_astray:
+            self.alerts.append(f"Most rows of {name} lie outside their stay. Check its times.")
+        if described.time.unit and 0 < self._latest < self.stays.usual_length / 20:
+            self.alerts.append(
+                f"All of {name} lies at the very start of the stays. Check the unit of its times."
+            )
         if not self.rows["kept"] or (self.cells and not self.cells["kept"]):
             self.alerts.append(
                 f"Nothing in {name} is used. Check its names under variables, and its times."

@@ -1,6 +1,7 @@
 """Gather the mapped values of all event tables, judge their units, and make the schema."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -98,45 +99,30 @@ class Measurements:
     def gather(self) -> Gathered:
         """Hand over all values, less those that do not fit their unit and copies of an amount."""
         tally = dict.fromkeys(["read", "do not fit their unit", "copy of an amount", "kept"], 0)
-        alerts, notes = [], []
-        meanings: dict[str, list[Meaning]] = defaultdict(list)
-        frames: dict[str, list[pl.DataFrame]] = defaultdict(list)
-        for position in list(self._rows):
-            channel = self._channels[position]
-            read = pl.concat(self._rows.pop(position), how="diagonal")
-            rows, misfit = read, find_misfit(channel, read)
-            if misfit:
-                rows = read.filter(
-                    pl.col("value").is_between(*misfit.keep) if misfit.keep else False
-                )
-                alerts.append(misfit.alert(channel))
-            elif channel.has_unknown_unit and channel.meaning.concept.other_units:
-                notes.append(_taken_as_usual(channel))
-            tally["read"] += read.height
-            tally["do not fit their unit"] += read.height - rows.height
-            if rows.height:
-                meanings[channel.meaning.key].append(channel.meaning)
-                frames[channel.meaning.key].append(rows)
-        variables, events = [], {}
-        for key in sorted(meanings, key=_place_in_schema):
-            variable = self._naming(meanings[key]).variable
-            rows = pl.concat(frames.pop(key), how="diagonal")
-            if variable.summed:  # a row that was exported twice would double the amount
-                tally["copy of an amount"] += rows.height
-                rows = rows.unique(["stay", "hours", "value"])
-                tally["copy of an amount"] -= rows.height
-            tally["kept"] += rows.height
-            if variable.name in events:
-                raise InputError(f"Two variables would be named {variable.name}. Rename one.")
-            variables.append(variable)
-            events[variable.name] = rows
+        found = Gathered([], {}, tally, [], [])
         if self.vocabulary.unseen:
-            alerts.append(
-                f"No table has {', '.join(self.vocabulary.unseen)}, which dataset.yaml lists."
-            )
-        return Gathered(variables, events, tally, sorted(set(alerts)), sorted(set(notes)))
+            unseen = ", ".join(self.vocabulary.unseen)
+            found.alerts.append(f"No table has {unseen}, which dataset.yaml lists.")
+        by_variable: dict[str, list[tuple[Meaning, pl.DataFrame]]] = defaultdict(list)
+        for position in sorted(self._rows, key=lambda position: self._channels[position].name):
+            channel = self._channels[position]
+            rows = _fitting(channel, pl.concat(self._rows.pop(position), how="diagonal"), found)
+            if rows.height:
+                by_variable[channel.meaning.key].append((channel.meaning, rows))
+        for key in sorted(by_variable, key=_place_in_schema):
+            meanings, frames = zip(*by_variable.pop(key), strict=True)
+            variable, rows = self._naming(meanings).variable, pl.concat(frames, how="diagonal")
+            if variable.name in found.events:
+                raise InputError(f"Two variables would be named {variable.name}. Rename one.")
+            # A row that was exported twice would double an amount.
+            kept = rows.unique(["stay", "hours", "value"]) if variable.summed else rows
+            tally["copy of an amount"] += rows.height - kept.height
+            tally["kept"] += kept.height
+            found.variables.append(variable)
+            found.events[variable.name] = kept
+        return found
 
-    def _naming(self, meanings: list[Meaning]) -> Meaning:
+    def _naming(self, meanings: Sequence[Meaning]) -> Meaning:
         """Of a variable's names, the first in dataset.yaml stays, or else the first by alphabet."""
         listed = (meaning for own in self.vocabulary.listed.values() for meaning in own)
         by_alphabet = min(meanings, key=lambda meaning: (meaning.is_listed, meaning.variable.name))
@@ -149,6 +135,19 @@ def _place_in_schema(key: str) -> tuple[int, str]:
     return order.index(key) if key in order else len(order), key
 
 
-def _taken_as_usual(channel: Channel) -> str:
-    unit = channel.meaning.concept.unit or "no unit"
-    return f"A unit of {channel.name} is unknown. Its values fit {unit}, and are read as that."
+def _fitting(channel: Channel, rows: pl.DataFrame, found: Gathered) -> pl.DataFrame:
+    """Return a channel's rows that fit its unit. The others are counted and named in `found`."""
+    kept, misfit, concept = rows, find_misfit(channel, rows), channel.meaning.concept
+    if misfit:
+        kept = (
+            rows.filter(pl.col("value").is_between(*misfit.keep)) if misfit.keep else rows.clear()
+        )
+        found.alerts.append(misfit.alert(channel))
+    elif channel.has_unknown_unit and concept.other_units:
+        unit = concept.unit or "the concept"
+        found.notes.append(
+            f"A unit of {channel.name} is unknown. Its values fit {unit}, and are kept."
+        )
+    found.tally["read"] += rows.height
+    found.tally["do not fit their unit"] += rows.height - kept.height
+    return kept

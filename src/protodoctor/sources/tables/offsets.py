@@ -45,8 +45,12 @@ def read_offsets(cells: pl.Series, unit: str | None, name: str, file: object) ->
     return ticks.round().cast(pl.Int64, strict=False)
 
 
-def from_spreadsheet(days: pl.Series, name: str) -> pl.Series:
-    """Return the times that a spreadsheet stores as days since 1900, to the second."""
+def times_from_numbers(days: pl.Series, name: str) -> pl.Series:
+    """Read a spreadsheet's days since 1900, to the second, or digits such as 202402011405."""
+    for form, digits in {"%Y%m%d%H%M": 12, "%Y%m%d%H%M%S": 14}.items():
+        if (days // 10 ** (digits - 4)).is_between(1900, 2300).all():
+            text = days.cast(pl.Int64).cast(pl.String)
+            return text.str.to_datetime(form, time_unit="us", strict=False)
     if not days.is_between(*SPREADSHEET_DAYS).all():
         raise InputError(
             f"The {name} holds numbers, so dataset.yaml must give their unit, such as "

@@ -75,6 +75,13 @@ def read_records(
             _add_size(measurements, name, size, stays, stay_table.name)
     gathered = measurements.gather()
     schema, table = _schema(gathered, charted, statics_of(dataset.stays), stays.table)
+    for static in schema.charted_statics:
+        quantity = getattr(dataset.stays, static.name)
+        if quantity and static.limits:
+            cells, values = stays.cells[quantity.column], table[static.name]
+            tallies[f"{stay_table.name}, {static.name}"] = _count_values(
+                cells, values, static.limits
+            )
     return as_records(schema, table, gathered, measurements.census, tallies, alerts, stays.notes)
 
 
@@ -88,26 +95,23 @@ def as_records(
     notes: list[str],
 ) -> Records:
     """Give the gathered values their variables' names and their stays' ids."""
-    alerts = alerts + gathered.alerts
+    alerts = list(dict.fromkeys(alerts + gathered.alerts))
     if not schema.variables:
         advice = "Map the tables' names under variables in dataset.yaml, and check their times."
         raise InputError(" ".join(["No measurement can be used.", *alerts, advice]))
     names, ids = pl.Enum(schema.names), stays["stay_id"].cast(pl.String)
     ids = ids.cast(pl.Enum(ids))  # far smaller than an id a row
-    events = [
-        rows.select(
-            pl.exclude("stay"),
-            stay_id=ids.gather(rows["stay"]),
-            variable=pl.lit(name, names),
-        )
-        for name, rows in ((name, gathered.events.pop(name)) for name in list(gathered.events))
-    ]
+    events = []
+    for name in list(gathered.events):
+        rows = gathered.events.pop(name)  # so that no row is held twice
+        owners = ids.gather(rows["stay"])
+        events.append(rows.drop("stay").with_columns(stay_id=owners, variable=pl.lit(name, names)))
     return Records(
         schema,
         stays,
         pl.concat(events, how="diagonal", rechunk=False),
         tallies | ({"values of mapped names": gathered.tally} if gathered.tally["read"] else {}),
-        notes=notes + gathered.notes,
+        notes=list(dict.fromkeys(notes + gathered.notes)),
         alerts=alerts,
         unmapped=census.unmapped,
         rare_names=census.rare_names,
@@ -121,6 +125,22 @@ def require_added(records: Records, added: list[str]) -> None:
             f"add_variables: the data have no usable {', '.join(lacking)}. Map the name that they "
             "use for it under variables in dataset.yaml, with its unit."
         )
+
+
+def _count_values(
+    cells: pl.Series, values: pl.Series, limits: tuple[float, float]
+) -> dict[str, int]:
+    read, empty, kept = (
+        len(cells),
+        int(is_blank(cells).sum()),
+        int(values.is_between(*limits).sum()),
+    )
+    return {
+        "read": read,
+        "empty value": empty,
+        "no plausible number": read - empty - kept,
+        "kept": kept,
+    }
 
 
 def _whole(table: Table) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from protodoctor.sources.tables.times import Calendar, Moments, check_readable, 
 from protodoctor.sources.tables.values import NumberReader
 
 HOURS_A_YEAR = 365.25 * 24
+LONGEST_STAY = 2 * HOURS_A_YEAR  # a later end is a slip, or stands for none
 AGE_LIMITS = (0, 120)
 STANDARD_OUTCOMES = ("mortality", "icu_mortality", "readmission")
 TAKEN_NAMES = {
@@ -32,6 +33,13 @@ class Stays:
     cells: pl.DataFrame = field(default_factory=pl.DataFrame)  # the same rows as they were written
     alerts: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def usual_length(self) -> float:
+        """The median hours of a stay, or 0 if that is unknown."""
+        if "los_hours" not in self.table:
+            return 0
+        return self.table.select(pl.col("los_hours").median()).item() or 0
 
 
 def outcome_facts(dataset: Dataset) -> dict[str, str]:
@@ -186,15 +194,17 @@ def _add_lengths_and_deaths(
 ) -> None:
     table, length = stays.table, hours.get("discharged", hours.get("length"))
     if length is not None:
-        backwards = length < 0
-        if 2 * backwards.sum() > length.count():
+        is_impossible = ~length.is_between(0, LONGEST_STAY).fill_null(True)
+        if 2 * is_impossible.sum() > length.count():
             raise InputError(
-                f"Most stays of {file} end before they begin. Check admitted, discharged and "
-                "day_first in dataset.yaml."
+                f"Most stays of {file} end before they begin, or over two years later. Check "
+                "admitted, discharged, length and day_first in dataset.yaml."
             )
-        if backwards.any():
-            stays.alerts.append("Some stays end before they begin, so their length is unknown.")
-        table = table.with_columns(los_hours=length.set(backwards.fill_null(False), None))
+        if is_impossible.any():
+            stays.alerts.append(
+                "Some stays end before they begin, or two years later. Their length is unknown."
+            )
+        table = table.with_columns(los_hours=length.set(is_impossible, None))
     deaths = [pl.lit(hours["died"])] if "died" in hours else []
     if "icu_mortality" in table and "los_hours" in table:
         deaths.append(pl.when(icu_mortality=1).then("los_hours"))

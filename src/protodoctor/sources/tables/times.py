@@ -14,15 +14,16 @@ from protodoctor.sources.tables.description import Time
 from protodoctor.sources.tables.offsets import (
     HOUR,
     are_numbers,
-    from_spreadsheet,
     read_offsets,
     some_of,
+    times_from_numbers,
     whole_seconds,
 )
 
 EARLIEST = datetime(1000, 1, 1)  # 13/2/24 is not in the year 24
 _DAY_AND_MONTH = r"^([0-9]{1,2})[-./ ]+([0-9]{1,2})[-./, ]+[0-9]{2}"
 _ZONE = r"(?i):[0-9]{2}(\.[0-9]+)? ?([a-z]+/[a-z_]+|z|utc|gmt|ces?t|[+-][0-9]{2}(:?[0-9]{2})?)$"
+_SAS = "%d%b%Y:%H:%M:%S"
 _DATES = {True: ["%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y"], False: ["%m/%d/%Y", "%m-%d-%Y"]}
 
 
@@ -108,7 +109,7 @@ class Calendar:
             return cells.cast(pl.Datetime("us")) if is_date else cells.dt.cast_time_unit("us")
         if are_numbers(cells):
             self._note_zones(name, pl.Series([False]))
-            return from_spreadsheet(as_numbers(cells, file), name)
+            return times_from_numbers(as_numbers(cells, file), name)
         cells = cells.cast(pl.String)
         times = _in_one_format(cells, day_first)
         if times.count():
@@ -177,8 +178,8 @@ def _time_of_day(cells: pl.Series, file: object) -> pl.Series:
 def _in_one_format(cells: pl.Series, day_first: bool) -> pl.Series:
     """Read the cells that have the commonest formats, many times faster than `read_times`."""
     sample = some_of(cells).head(3).to_list()
-    for date, gap, clock in product(["%Y-%m-%d", *_DATES[day_first]], " T", ["%H:%M:%S", "%H:%M"]):
-        form = date + gap + clock
+    usual = product(["%Y-%m-%d", *_DATES[day_first]], " T", ["%H:%M:%S", "%H:%M"])
+    for form in [*map("".join, usual), _SAS]:
         if any(_fits(text, form) for text in sample):
             times = cells.str.to_datetime(form, time_unit="us", strict=False, cache=False)
             return times.set(times < EARLIEST, None)

@@ -14,6 +14,9 @@ from protodoctor.sources.tables.pieces import encoded
 _BOUND = r"(?i:[<>]=?|[≤≥=]|less than|greater than)?"
 _NUMBER = r"[-+−]?[.,]?[0-9](?:[0-9.,]|[ '\u2019][0-9]{3}\b)*(?:[eE][-+]?[0-9]+)?"
 _NUMBER_AND_REST = rf"^\s*{_BOUND}\s*(?<number>{_NUMBER})\s*(?<rest>.*?)\s*$"
+_DECIMAL = r"^[-+]?(0?[{0}][0-9]+|[0-9]+[{0}]([0-9]{{1,2}}|[0-9]{{4,}}))$"  # it groups no thousands
+OUTNUMBERS = 10  # times as many different numbers make a decimal mark the usual one
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _DIASTOLIC = re.compile(r"/\s*([0-9]+(?:[.,][0-9]+)?)\s*(?:\([0-9]+\))?\s*(?:mm ?Hg)?")
 _FLAG = re.compile(r"\(?(?:[*!↑↓]+|HH?|LL?|high|low)\)?")  # a laboratory's mark on a result
 ROUNDING = 0.01  # 1.7 µmol/L of bilirubin is this near to the lower limit, 0.1 mg/dL
@@ -75,6 +78,7 @@ class NumberReader:
 
     def __init__(self, file: object) -> None:
         self.file = file
+        self._is_workbook = str(file).lower().endswith(WORKBOOKS)
         self._examples = pl.Series(dtype=pl.String)
 
     def split(self, spellings: pl.Series) -> pl.DataFrame:
@@ -85,10 +89,28 @@ class NumberReader:
             parts = spellings[odd].str.normalize("NFKC").str.extract_groups(_NUMBER_AND_REST)
             digits.scatter(odd, parts.struct["number"])
             rest.scatter(odd, parts.struct["rest"].replace("", None))
+        digits = self._with_usual_mark(digits)
         numbers = as_numbers(pl.concat([digits, self._examples]), self.file).head(len(digits))
         if self._examples.is_empty():
             self._examples = digits.filter(digits.str.contains(r"^[0-9]+[.,][0-9]{1,2}$")).head(20)
         return pl.DataFrame({"cell": spellings, "number": numbers, "rest": rest})
+
+    def _with_usual_mark(self, digits: pl.Series) -> pl.Series:
+        """Mend the few cells that were typed with the other decimal mark.
+
+        They would cast doubt on every number like 7.352. In a workbook the usual mark is always
+        the point, with which its true numbers are handed over.
+        """
+        if not all(digits.str.contains(mark, literal=True).any() for mark in ",."):
+            return digits
+        commas, points = (
+            digits.str.contains(_DECIMAL.format(mark)).fill_null(False) for mark in ",."
+        )
+        if self._is_workbook or points.sum() > OUTNUMBERS * commas.sum():
+            return digits.str.replace(",", ".", literal=True).zip_with(commas, digits)
+        if commas.sum() > OUTNUMBERS * points.sum():
+            return digits.str.replace(".", ",", literal=True).zip_with(points, digits)
+        return digits
 
     def read(self, cells: pl.Series, channel: pl.Series, channels: list[Channel]) -> pl.Series:
         """Return each cell's value in its channel's unit. `channel` points into `channels`."""
