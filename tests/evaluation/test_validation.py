@@ -21,6 +21,7 @@ from protodoctor.evaluation.validation import Validation
 from protodoctor.features.events import to_file_form
 from protodoctor.features.extract import extract_cohort
 from protodoctor.metrics.calibration import logit
+from protodoctor.report.validation_files import write_validation
 from protodoctor.sources.catalog import make_protocol
 
 ELSEWHERE = ORIGIN.model_copy(update={"source": "tables", "title": "=St <b>", "credentialed": True})
@@ -172,6 +173,9 @@ def test_an_hourly_model_is_scored_at_every_hour(tmp_path):
     validation = Validation(model, Extracted("", [ward]), draws=50)
     np.testing.assert_allclose(validation.predictions["risk"], model.risks(ward))
     assert {"auroc", "utility", "caught"} <= set(validation.metrics["metric"])
+    write_validation(validation, tmp_path / "out")
+    assert pl.read_csv(tmp_path / "out/shareable/metrics.csv")["utility_low"].item() > 0
+    assert pl.read_parquet(tmp_path / "out/restricted/predictions.parquet").columns[-1] == "alarm"
     new, events = validation.recalibration.model, to_file_form(ward.events, ward.schema)
     assert predict(new, events)["alarm"].drop_nulls().sum() == predict(model, events)["alarm"].sum()
 

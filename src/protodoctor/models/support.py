@@ -78,9 +78,8 @@ class Support(Record):
             is_many = len(np.unique(cohort.stay_rows[own])) >= MANY_STAYS
             stage = _stage(measures.filter(own), organs.filter(own), cohort.hours, is_many)
             stages.append(stage.model_copy(update={"from_hour": starts[number]}))
-        if training.identity.task.hourly:  # a stay may begin with a single value
-            stages[0].fewest_variables = min(stages[0].fewest_variables, 1)
-            stages[0].organs = []
+        if training.identity.task.hourly:  # the first risks may rest on the static values alone
+            stages[0].fewest_variables, stages[0].organs = 0, []
         span = np.minimum(hours, cohort.hours)
         return cls(
             stays=cohort.stays.height,
