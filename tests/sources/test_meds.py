@@ -116,7 +116,7 @@ def test_labels_at_many_hours_are_an_hourly_task_whose_predictions_keep_their_ti
     plan, cohort = cohort_of(data, tmp_path / "work")
     assert cohort.samples.rows() == [("1-1", 3, 0), ("1-1", 7, 1), ("2-1", 30, 0)]
     risks = {"risk": pl.Series([0.25, 0.5, 0.125]), "alarm": pl.Series([1, 1, 0])}
-    rows = cohort.samples.with_columns(model=pl.lit("lr"), seed=0, subject_id=0, **risks)
+    rows = cohort.samples.with_columns(model=pl.lit("lr"), seed=0, **risks)
     rows.write_parquet(tmp_path / "predictions.parquet")
     inputs = tmp_path / "predictions.parquet", tmp_path / "work/stays.parquet"
     write_meds_predictions(*inputs, data, None, plan.task, tmp_path / "out")

@@ -129,7 +129,8 @@ def data_from_frames(
         log.warning(alert)
     if records.unmapped:
         log.warning(f"No concepts, and so left out: {', '.join(records.unmapped)}")
-    _log_dropped_rows(cleaned.rows | cleaned.values)
+    for tallies in (*records.tallies.values(), cleaned.rows, cleaned.values):
+        _log_dropped_rows(tallies)
 
     chosen = _task(task, source)
     check_task(chosen, where, source.facts, source.title, cleaned.protocol.description)

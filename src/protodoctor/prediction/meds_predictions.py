@@ -18,7 +18,6 @@ def write_meds_predictions(
 ) -> None:
     """Write a file for each window, model and seed."""
     rows, stays = (pl.read_parquet(path, glob=False) for path in (predictions, all_stays))
-    rows = rows.drop("subject_id")
     if fact_of(task.name) in task.label.replace('""', '"'):  # each label keeps its own time
         labels = read_labels(MedsFolder(data, dataset).label_files[task.name])
         rows = rows.join(place_labels(labels, stays)[0], on=["stay_id", "hours"])

@@ -142,6 +142,8 @@ def _source_tables(source: dict[str, Any], context: ReportContext) -> list[Table
         cases = {case: {"stays": count} for case, count in source["deaths"].items()}
         title = "Agreement of the death fields, in eligible stays"
         tables.append(tally_table(title, "Case", cases, context))
+    for title, tally in source.get("tallies", {}).items():
+        tables.append(tally_table(title, "Of", tally, context))
     if source.get("unmapped"):
         tables.append(_unmapped(source["unmapped"], set(source["rare_names"]), context))
     return tables

@@ -65,10 +65,12 @@ class Records:
     schema: Schema
     stays: pl.DataFrame  # categories as their codes; an unknown value is null
     events: pl.DataFrame  # the schema's names and units; a value that is no number is null
-    rows: Tallies  # for each file, as `cleaning.drop_rows` counts them
+    rows: Tallies  # for each file of events, as `cleaning.drop_rows` counts them
     release: str | None = None
     notes: list[str] = field(default_factory=list)  # sentences for the data report
     alerts: list[str] = field(default_factory=list)  # those that stand at its top
+    dropped: dict[str, int] = field(default_factory=dict)  # values of kept rows, by reason
+    tallies: dict[str, Tallies] = field(default_factory=dict)  # further tables, by title
     unmapped: dict[str, int] = field(default_factory=dict)  # rows, by a name that nothing maps
     rare_names: list[str] = field(default_factory=list)  # those that may be one patient's text
 
@@ -107,7 +109,7 @@ def read_source(
     write_events(
         found.events, found.protocol, found.rows, found.values, events, description, counts
     )
-    reported = ("release", "notes", "unmapped", "rare_names")
+    reported = ("release", "notes", "tallies", "unmapped", "rare_names")
     write_json(facts, {name: getattr(records, name) for name in reported} | {"deaths": {}})
 
 
@@ -116,6 +118,7 @@ def clean_records(records: Records, source: Source, hours: int | None) -> Cleane
     protocol = make_protocol("corrected", records.schema.variables, records.schema.statics)
     stays = checked_stays(records.stays, source, records.schema.statics)
     events, tally, values = place_and_clean(records.events, stays["stay_id"], protocol, hours)
+    tally = {"read": tally.pop("read") + sum(records.dropped.values())} | records.dropped | tally
     protocol.alerts = records.alerts + _mostly_dropped(values)
     return Cleaned(stays, events, protocol, records.rows | {"events of all files": tally}, values)
 

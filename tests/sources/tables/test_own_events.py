@@ -80,7 +80,7 @@ def test_a_wide_table_with_each_kind_of_time(tmp_path, time, columns):
     read = read_folder(data, tmp_path / "work")
     assert values_of(read, "HR") == PULSES
     cells = {"read": 4, "empty value": 1, "name not mapped": 1, "kept": 2}
-    assert read.rows["w.parquet, cells of the kept rows"] == cells
+    assert read.tallies["Cells of the kept rows of wide tables"]["w.parquet"] == cells
 
 
 def test_a_date_that_can_be_read_two_ways_is_refused_until_it_is_settled(tmp_path):
@@ -212,7 +212,7 @@ def test_values_in_another_unit_never_reach_a_model(name, median, unit):
     found = read_cohort(values, name=name)
     assert found.schema.find(name) is None
     assert f"values of {name} do not fit" in found.alerts[0] and f"like {unit}" in found.alerts[0]
-    assert found.rows["values of mapped names"]["do not fit their unit"] == 100
+    assert found.dropped["do not fit their unit"] == 100
     mended = read_cohort(values, {name: {"unit": unit}}, name)
     assert mended.schema.find(name) and not mended.alerts
 
@@ -246,6 +246,8 @@ def test_every_row_is_accounted_for(tmp_path):
         "empty value": 1, "kept": 6,
     }  # fmt: skip
     assert values_of(read, "Pulse") == PULSES and numbers(read, "Urine") == [130]
+    assert read.rows["events of all files"]["read"] == 6
+    assert read.rows["events of all files"]["copy of an amount"] == 1
     assert read.unmapped == {"Mr Smith's hat": 1} and read.rare_names == ["Mr Smith's hat"]
 
 

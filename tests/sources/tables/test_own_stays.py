@@ -35,7 +35,7 @@ def test_the_example_of_the_manual(tmp_path):
 def test_rows_without_ids_and_copies_are_counted(tmp_path):
     copy = STAYS.splitlines()[1]
     read = read_export(tmp_path, stays=f"{STAYS}{copy}\n,5,,,,,Home\nTotal: 2,,,,,,\n")
-    assert read.rows["encounters.csv"] == {
+    assert read.tallies["Rows of the stays table"]["encounters.csv"] == {
         "read": 5, "no stay id": 1, "no patient id": 1, "copy of another row": 1, "kept": 2,
     }  # fmt: skip
 
@@ -85,7 +85,7 @@ def test_ages_and_sizes_with_units(tmp_path):
     cells = {"a": ["90+", "60-69", "55 y", "6 months"], "h": [70, 60, 0, None]}
     read = read_columns(tmp_path, keys, **cells, **{"w (lb)": ["200", "", "70 kg", "-1"]})
     counted = {"read": 4, "empty value": 1, "no plausible number": 1, "kept": 2}
-    assert read.rows["encounters.csv, weight"] == counted
+    assert read.tallies["Values of the stays table"]["Weight"] == counted
     stays = read.stays
     assert stays["age"].to_list() == [90, 64.5, 55, None]
     assert stays["height"].round(1).to_list() == [177.8, 152.4, None, None]

@@ -54,7 +54,7 @@ def describe(source: Source, data: Path, dataset: Path | None) -> Source:
 
 def read(request: Request) -> Records:
     folder = MedsFolder(request.data, request.dataset)
-    stays, tallies = _stays(folder)
+    stays, labels = _stays(folder)
     mimic = _mimic_protocol(folder, request.add_variables) if folder.has_mimic_codes else None
     reader = CodeReader(folder, stays, mimic, request.hours)
     for shard in folder.shards:
@@ -67,10 +67,9 @@ def read(request: Request) -> Records:
         if variable.concept in SIZES
     ]
     schema = Schema(variables=gathered.variables, statics=statics, apply_limits=True)
-    tallies = {"data": dict(reader.rows)} | tallies
-    records = as_records(
-        schema, stays, gathered, reader.census, tallies, _alerts(stays), [NO_STORE_TIMES]
-    )
+    rows, tallies = {"data": dict(reader.rows)}, {"Rows of the label files": labels}
+    records = as_records(schema, stays, gathered, reader.census, rows, tallies, _alerts(stays))
+    records.notes.append(NO_STORE_TIMES)
     require_added(records, request.add_variables)
     settled = (pl.col("^rank$").fill_null(0), pl.col("^venous$").fill_null(False))
     return replace(records, events=records.events.with_columns(settled))
@@ -95,7 +94,7 @@ def _stays(folder: MedsFolder) -> tuple[pl.DataFrame, Tallies]:
     if folder.splits_file.is_file():
         stays = stays.join(folder.official_parts(), "subject_id", "left", maintain_order="left")
     for name, path in folder.label_files.items():
-        placed, tallies[fact_of(name)] = place_labels(read_labels(path), stays)
+        placed, tallies[name] = place_labels(read_labels(path), stays)
         stays = stays.join(as_fact(placed, name), "stay_id", "left", maintain_order="left")
     return stays, tallies
 

@@ -24,7 +24,7 @@ NO_UNIT = [*BLANKS, "-", "none", "unk", "unknown"]
 class Gathered:
     variables: list[Variable]
     events: dict[str, pl.DataFrame]  # by variable: `stay` as a position, hours, value, maybe known
-    tally: dict[str, int]
+    dropped: dict[str, int]
     alerts: list[str]
     notes: list[str]
 
@@ -98,8 +98,7 @@ class Measurements:
 
     def gather(self) -> Gathered:
         """Hand over all values, less those that do not fit their unit and copies of an amount."""
-        tally = dict.fromkeys(["read", "do not fit their unit", "copy of an amount", "kept"], 0)
-        found = Gathered([], {}, tally, [], [])
+        found = Gathered([], {}, {"do not fit their unit": 0, "copy of an amount": 0}, [], [])
         if self.vocabulary.unseen:
             unseen = ", ".join(self.vocabulary.unseen)
             found.alerts.append(f"No table has {unseen}, which dataset.yaml lists.")
@@ -116,8 +115,7 @@ class Measurements:
                 raise InputError(f"Two variables would be named {variable.name}. Rename one.")
             # A row that was exported twice would double an amount.
             kept = rows.unique(["stay", "hours", "value"]) if variable.summed else rows
-            tally["copy of an amount"] += rows.height - kept.height
-            tally["kept"] += kept.height
+            found.dropped["copy of an amount"] += rows.height - kept.height
             found.variables.append(variable)
             found.events[variable.name] = kept
         return found
@@ -148,6 +146,5 @@ def _fitting(channel: Channel, rows: pl.DataFrame, found: Gathered) -> pl.DataFr
         found.notes.append(
             f"A unit of {channel.name} is unknown. Its values fit {unit}, and are kept."
         )
-    found.tally["read"] += rows.height
-    found.tally["do not fit their unit"] += rows.height - kept.height
+    found.dropped["do not fit their unit"] += rows.height - kept.height
     return kept

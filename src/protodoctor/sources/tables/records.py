@@ -13,7 +13,7 @@ from protodoctor.sources.contract import Records, Tallies
 from protodoctor.sources.files.cells import is_blank
 from protodoctor.sources.files.loose import tidy
 from protodoctor.sources.tables.census import Census
-from protodoctor.sources.tables.description import Dataset, Quantity, VariableEntry
+from protodoctor.sources.tables.description import Dataset, Quantity, StayTable, VariableEntry
 from protodoctor.sources.tables.events import EventReader
 from protodoctor.sources.tables.measurements import Gathered, Measurements
 from protodoctor.sources.tables.names import Vocabulary, meanings_of
@@ -60,29 +60,31 @@ def read_records(
     calendar = Calendar(dataset.day_first, dataset.time_zone)
     stays = read_stays(_whole(stay_table), dataset, calendar, stay_table.name)
     measurements = Measurements(Vocabulary(dataset.variables))
-    tallies, alerts = {stay_table.name: stays.tally}, list(stays.alerts)
+    rows: Tallies = {}
+    cells: Tallies = {}
+    alerts = list(stays.alerts)
     for table, described in zip(event_tables, dataset.events, strict=True):
         reader = EventReader(table, described, stays, calendar, measurements, hours)
         reader.read()
-        name = table.name if table.name not in tallies else f"{table.name} ({len(tallies) + 1})"
-        tallies[name] = dict(reader.rows)
+        name = table.name if table.name not in rows else f"{table.name} ({len(rows) + 1})"
+        rows[name] = dict(reader.rows)
         if reader.cells:
-            tallies[f"{name}, cells of the kept rows"] = dict(reader.cells)
+            cells[name] = dict(reader.cells)
         alerts += reader.alerts
     charted = measurements.keys
     for name in SIZES:
         if size := getattr(dataset.stays, name):
             _add_size(measurements, name, size, stays, stay_table.name)
     gathered = measurements.gather()
-    schema, table = _schema(gathered, charted, statics_of(dataset.stays), stays.table)
-    for static in schema.charted_statics:
-        quantity = getattr(dataset.stays, static.name)
-        if quantity and static.limits:
-            cells, values = stays.cells[quantity.column], table[static.name]
-            tallies[f"{stay_table.name}, {static.name}"] = _count_values(
-                cells, values, static.limits
-            )
-    return as_records(schema, table, gathered, measurements.census, tallies, alerts, stays.notes)
+    schema, stays.table = _schema(gathered, charted, statics_of(dataset.stays), stays.table)
+    tallies = {
+        "Rows of the stays table": {stay_table.name: stays.tally},
+        "Values of the stays table": _count_statics(stays, dataset.stays, schema),
+        "Cells of the kept rows of wide tables": cells,
+    }
+    records = as_records(schema, stays.table, gathered, measurements.census, rows, tallies, alerts)
+    records.notes.extend(stays.notes)
+    return records
 
 
 def as_records(
@@ -90,9 +92,9 @@ def as_records(
     stays: pl.DataFrame,
     gathered: Gathered,
     census: Census,
-    tallies: Tallies,
+    rows: Tallies,
+    tallies: dict[str, Tallies],
     alerts: list[str],
-    notes: list[str],
 ) -> Records:
     """Give the gathered values their variables' names and their stays' ids."""
     alerts = list(dict.fromkeys(alerts + gathered.alerts))
@@ -103,15 +105,17 @@ def as_records(
     ids = ids.cast(pl.Enum(ids))  # far smaller than an id a row
     events = []
     for name in list(gathered.events):
-        rows = gathered.events.pop(name)  # so that no row is held twice
-        owners = ids.gather(rows["stay"])
-        events.append(rows.drop("stay").with_columns(stay_id=owners, variable=pl.lit(name, names)))
+        own = gathered.events.pop(name)  # so that no row is held twice
+        owners = ids.gather(own["stay"])
+        events.append(own.drop("stay").with_columns(stay_id=owners, variable=pl.lit(name, names)))
     return Records(
         schema,
         stays,
         pl.concat(events, how="diagonal", rechunk=False),
-        tallies | ({"values of mapped names": gathered.tally} if gathered.tally["read"] else {}),
-        notes=list(dict.fromkeys(notes + gathered.notes)),
+        rows,
+        dropped=gathered.dropped,
+        tallies={title: tally for title, tally in tallies.items() if tally},
+        notes=list(dict.fromkeys(gathered.notes)),
         alerts=alerts,
         unmapped=census.unmapped,
         rare_names=census.rare_names,
@@ -127,20 +131,21 @@ def require_added(records: Records, added: list[str]) -> None:
         )
 
 
-def _count_values(
-    cells: pl.Series, values: pl.Series, limits: tuple[float, float]
-) -> dict[str, int]:
-    read, empty, kept = (
-        len(cells),
-        int(is_blank(cells).sum()),
-        int(values.is_between(*limits).sum()),
-    )
-    return {
-        "read": read,
-        "empty value": empty,
-        "no plausible number": read - empty - kept,
-        "kept": kept,
-    }
+def _count_statics(stays: Stays, described: StayTable, schema: Schema) -> Tallies:
+    """Count what became of the cells of age, height and weight."""
+    tallies = {}
+    for static in schema.charted_statics:
+        quantity = getattr(described, static.name)
+        if quantity and static.limits:
+            empty = int(is_blank(stays.cells[quantity.column]).sum())
+            kept = int(stays.table[static.name].is_between(*static.limits).sum())
+            tallies[static.label] = {
+                "read": stays.table.height,
+                "empty value": empty,
+                "no plausible number": stays.table.height - empty - kept,
+                "kept": kept,
+            }
+    return tallies
 
 
 def _whole(table: Table) -> pl.DataFrame:
