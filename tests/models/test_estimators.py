@@ -73,7 +73,7 @@ def test_splines_settle_with_twin_constant_and_more_columns_than_rows():
         Forest(20),
         BoostedTrees(20, 3),
         SplineGAM(8, 1),
-        IGANN(),
+        IGANN(rounds=20),
         EBM(outer_bags=1, rounds=200),
     ],
     ids=lambda estimator: type(estimator).__name__,
@@ -91,6 +91,8 @@ def test_each_learns_and_comes_back_from_its_stored_arrays(estimator):
     [
         (Forest(5), {"trees": 12}),
         (BoostedTrees(5), {"trees": 12}),
+        (BoostedTrees(12), {"trees": 5}),
+        (Forest(5), {"depth": 2}),
         (SplineGAM(8, 100), {"smoothing": 1}),
         (Logistic(0.01), {"C": 1}),
     ],
@@ -103,7 +105,7 @@ def test_a_step_along_a_path_equals_a_fresh_fit(estimator, step):
 
 def test_igann_is_additive_and_learns_the_curve_that_a_line_misses():
     (x, y), (new, truth) = planted(), planted(seed=1)
-    gam, line = IGANN().fit(rows_of(x, y)), Logistic().fit(rows_of(x, y))
+    gam, line = IGANN(rounds=60).fit(rows_of(x, y)), Logistic().fit(rows_of(x, y))
     mixed = [np.column_stack([a[:, :1], b[:, 1:]]) for a, b in ((x, new), (new, x))]
     np.testing.assert_allclose(*(sum(map(gam.logits, p)) for p in (mixed, (x, new))), atol=1e-4)
     assert roc_auc_score(truth, gam.logits(new)) > roc_auc_score(truth, line.logits(new)) + 0.05

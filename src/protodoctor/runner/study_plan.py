@@ -28,8 +28,9 @@ class StudyPlan:
         self.titles: dict[str, str] = {}
         self.tasks: dict[str, Task] = {}  # those that the source can label, the run's own first
         self.unlabelled: dict[str, str] = {}  # the reason, for each of the others
-        for name, value in self.design.tasks.items() if self.is_possible else ():
-            self._add_task(name, value)
+        if self.is_possible:
+            for name, value in self.design.tasks.items():
+                self._add_task(name, value)
         # A task's name may hold any character, and a folder's may not.
         self.folders = {
             name if re.fullmatch("[a-z0-9-]+", name) else f"task_{number}": name

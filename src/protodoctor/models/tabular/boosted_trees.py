@@ -1,6 +1,6 @@
 """XGBoost: a baseline, a black box of the GAM study, and ProtoDoctor+'s teacher."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +28,7 @@ class BoostedTrees(Estimator):
     depth: int = 6
     rate: float = 0.3
     restrained: bool = False  # else it has the library's defaults, as in the GAM paper
+    booster: Any = field(default=None, init=False, repr=False)
 
     def fit(self, training: Rows, validation: Rows | None = None) -> Self:
         settings: dict[str, Any] = {"objective": "binary:logistic", "seed": self.seed}
@@ -35,9 +36,10 @@ class BoostedTrees(Estimator):
         settings |= RESTRAINTS if self.restrained else {}
         rows = xgboost.QuantileDMatrix(*training[:2], max_bin=settings.get("max_bin"))
         if validation is None:
-            grown: xgboost.Booster | None = getattr(self, "booster", None)
-            more = self.trees - (grown.num_boosted_rounds() if grown else 0)
-            self.booster = xgboost.train(settings, rows, more, xgb_model=grown)
+            grown = self.booster.num_boosted_rounds() if self.booster else 0
+            if grown >= self.trees:
+                self.booster, grown = None, 0
+            self.booster = xgboost.train(settings, rows, self.trees - grown, xgb_model=self.booster)
             return self
         booster = xgboost.train(
             settings,

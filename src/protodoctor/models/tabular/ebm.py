@@ -30,6 +30,8 @@ class EBM(Estimator):
     def fit(self, training: Rows, validation: Rows | None = None) -> Self:
         from interpret.glassbox import ExplainableBoostingClassifier
 
+        if self.bags_fitted >= self.outer_bags:
+            self.bags_fitted = 0
         rows, bags = self._new_bags(training, validation)
         model = ExplainableBoostingClassifier(
             feature_types=["continuous"] * rows.features.shape[1],
@@ -51,8 +53,9 @@ class EBM(Estimator):
         for column in self.falling:
             model.monotonize(column, increasing=False)
         new, earlier_share = to_arrays(model), self.bags_fitted / self.outer_bags
-        for name in ("scores", "intercept") if self.bags_fitted else ():  # the cuts are the same
-            new[name] = earlier_share * self.arrays[name] + (1 - earlier_share) * new[name]
+        if self.bags_fitted:
+            for name in ("scores", "intercept"):  # the cuts are the same
+                new[name] = earlier_share * self.arrays[name] + (1 - earlier_share) * new[name]
         self.arrays, self.bags_fitted = new, self.outer_bags
         return self
 

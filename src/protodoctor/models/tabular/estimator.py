@@ -34,7 +34,7 @@ class Rows(NamedTuple):
 
 @dataclass(kw_only=True)
 class Estimator(ABC):
-    """Its fields are its settings. Fitted again to the same rows, it builds on what it has."""
+    """Its fields are its settings. Fitted again to the same rows, it may build on its last fit."""
 
     needs_scaling: ClassVar[bool] = True  # else it takes raw values, with NaN for a missing one
     seed: int = 0

@@ -37,7 +37,7 @@ class Forest(ScikitEstimator):
     class_weight: str | None = None
 
     def fit(self, training: Rows, validation: Rows | None = None) -> Self:
-        if self.classifier is None:
+        if self.classifier is None or self.classifier.n_estimators >= self.trees:
             weights = compute_class_weight(
                 self.class_weight, classes=np.arange(2), y=training.labels
             )

@@ -31,7 +31,7 @@ def find_codes(schema: Schema, names: list[str]) -> list[str]:
     """Return the code of each variable that is named by its code, its name or its concept."""
     known = {variable.code: variable for variable in schema.variables}
     found = {name: known.get(name) or schema.find(name) for name in names}
-    lacking = [name for name, entry in found.items() if not isinstance(entry, Variable)]
+    lacking = [name for name, entry in found.items() if entry is None]
     raise_all([*unknown("variable of the GAM study", lacking, known)])
     return list(dict.fromkeys(v.code for v in found.values() if isinstance(v, Variable)))
 

@@ -41,15 +41,12 @@ def fit(estimator: Estimator, rows: Rows) -> Estimator:
         ) from error
 
 
-def tune(
-    model: Contender,
-    rows: Rows,
-    numeric: np.ndarray,
-    deciding_stays: int,
-) -> Setting:
+def tune(model: Contender, rows: Rows, numeric: np.ndarray, deciding_stays: int) -> Setting:
     """Return the setting with the best AUROC on inner folds of these unscaled rows."""
     grid = dict(model.grid or {})
-    path = [{model.path: value} for value in grid.pop(model.path)] if model.path in grid else [{}]
+    path: list[Setting] = [{}]
+    if model.path and model.path in grid:
+        path = [{model.path: value} for value in grid.pop(model.path)]
     candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     if len(candidates) * len(path) == 1:
         return candidates[0] | path[0]
@@ -75,10 +72,12 @@ def tune(
 
     rounds = max(0, math.ceil(math.log(len(candidates) / FINALISTS, 3) - 1e-9))
     for left in range(rounds, 0, -1):
-        ranked = np.argsort(-scores(-left, 3.0**-left).max(axis=1), kind="stable")
+        # The rounds take the last inner folds, and leave the first ones to the finalists.
+        best_areas = scores(INNER_FOLDS - left, share=3.0**-left).max(axis=1)
+        ranked = np.argsort(-best_areas, kind="stable")
         candidates = [candidates[k] for k in ranked[: max(FINALISTS, math.ceil(len(ranked) / 3))]]
     folds = min(INNER_FOLDS, math.ceil(deciding_stays * INNER_FOLDS / len(labels)))
-    total = sum(scores(number, 1) for number in range(folds))
+    total = sum(scores(number, share=1) for number in range(folds))
     candidate, step = np.unravel_index(np.argmax(total), np.shape(total))
     return candidates[candidate] | path[step]
 
