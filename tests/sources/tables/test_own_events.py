@@ -6,8 +6,11 @@ import numpy as np
 import polars as pl
 import pytest
 from exports import DATASET, EVENTS, STAYS, read_export, read_folder, values_of, write_export
+from hypothesis import given
+from hypothesis import strategies as st
 
 from protodoctor.core.errors import InputError
+from protodoctor.sources.contract import clean_records
 from protodoctor.sources.tables import census, records
 from protodoctor.sources.tables import events as event_reading
 from protodoctor.sources.tables.frames import records_from_frames
@@ -114,6 +117,10 @@ def test_time_zones(tmp_path):
     events = EVENTS.replace("03-02 00:00", "03-31 04:30")
     read = read_export(tmp_path, stays=stays, events=events, dataset=berlin)
     assert values_of(read, "Pulse")[1] == ("ENC-2", 5, 110)
+    # This time never was, and it stands beside one that has a zone.
+    events = events.replace("04:30", "02:30").replace("09:00,", "08:00Z,")
+    read = read_export(tmp_path, stays=stays, events=events, dataset=berlin)
+    assert values_of(read, "Pulse") == [PULSES[0], ("ENC-2", 4, 110)]
 
 
 def test_a_value_with_only_a_date_is_not_known_before_that_day_ends(tmp_path):
@@ -215,6 +222,33 @@ def test_values_in_another_unit_never_reach_a_model(name, median, unit):
     assert found.dropped["do not fit their unit"] == 100
     mended = read_cohort(values, {name: {"unit": unit}}, name)
     assert mended.schema.find(name) and not mended.alerts
+
+
+def test_a_count_is_not_taken_for_a_percentage(tmp_path):
+    read = read_cells(tmp_path, "Lymphocytes", [12.0, 1.1], units=["%", "10^9/L"])
+    assert numbers(read, "lymphocytes") == [12]
+    assert "Lymphocytes in 10^9/L cannot be converted to %" in read.alerts
+
+
+@given(st.integers(0, 1000))
+def test_neither_the_shape_of_a_table_nor_the_order_of_its_rows_matters(seed):
+    rng, usual = np.random.default_rng(seed), {"HR": 80, "Urine": 90, "Na": 140, "Bed": 3}
+    wide = pl.DataFrame({"id": rng.integers(0, 4, 30), "minutes": rng.integers(-2, 9, 30) * 400})
+    for name, value in usual.items():
+        values = pl.Series(name, value + rng.integers(-2, 3, 30) / 2)
+        wide = wide.with_columns(values.scatter(rng.integers(0, 30, 12), None))
+    long = wide.unpivot(index=["id", "minutes"]).sample(fraction=1, shuffle=True, seed=seed)
+    long = long.with_columns(pl.col("value").cast(str).str.replace(".", ",", literal=True))
+
+    def events(table, **keys):
+        description = {"stays": {"stay_id": "id"}, "events": [{"time": "minutes"} | keys]}
+        found = records_from_frames(pl.DataFrame({"id": [2, 0, 1]}), [table], description, 48)
+        return clean_records(*found, 48).events
+
+    assert events(wide).equals(events(long, variable="variable", value="value"))
+    rates = wide.filter(pl.col("id") < 3, pl.col("minutes").is_between(0, 2880)).drop_nulls("HR")
+    greatest = rates.group_by("id", "minutes").agg(pl.col("HR").max()).sort("id", "minutes")
+    assert events(wide).filter(variable="HR")["value"].to_list() == greatest["HR"].to_list()
 
 
 def test_a_second_unit_under_one_name_is_left_out():

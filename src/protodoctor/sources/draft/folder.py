@@ -59,7 +59,8 @@ def _table_lines(folder: Path) -> list[str]:
         Owners(key, stays.ids(column), stays.ids(patient))
         for key, column in {"stay_id": stay_id, "subject_id": patient}.items()
     ]
-    events, variables, remarks = [], {}, []
+    events, remarks = [], []
+    variables: dict[str, str] = {}
     dates = [(stays, stays.rows.columns)]
     for table in (sample for sample in samples if sample is not stays):
         draft = draft_events(table, owners)

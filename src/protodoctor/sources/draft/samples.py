@@ -95,7 +95,7 @@ def read_samples(folder: Path) -> tuple[list[Sample], int]:
         is_hidden = any(part[0] in "._~" for part in Path(name).parts)
         if path.suffix.lower() in ENDINGS and path.is_file() and not is_hidden:
             by_pattern[re.sub(r"[0-9]+", "*", glob.escape(name))].append(name)
-    samples = []
+    samples, unread = [], 0
     for pattern, names in by_pattern.items():
         found = [_sample(folder, name, MOST_CELLS // len(names)) for name in names[:20]]
         tables = [sample for sample in found if sample]
@@ -104,8 +104,9 @@ def read_samples(folder: Path) -> tuple[list[Sample], int]:
             is_whole = len(tables) == len(names) and all(sample.is_whole for sample in tables)
             samples.append(Sample(pattern, rows, is_whole))
         else:
-            samples += tables or [None]
-    return [sample for sample in samples if sample], samples.count(None)
+            samples += tables
+        unread += len(found) - len(tables)
+    return samples, unread
 
 
 def _sample(folder: Path, name: str, most_cells: int) -> Sample | None:

@@ -28,11 +28,9 @@ class Census:
         """Return whether each row's name is mapped. `patients_of` takes positions of rows."""
         codes = self._codes(names, place)
         self._rows += np.bincount(codes.drop_nulls().to_numpy(), minlength=len(self._rows))
-        rare = pl.Series(self._is_rare).gather(codes).arg_true() if self._is_rare.any() else []
-        if len(rare):
-            rows = pl.DataFrame(
-                {"code": codes.gather(rare), "patient": patients_of(pl.Series(rare))}
-            )
+        if self._is_rare.any():
+            rare = pl.Series(self._is_rare).gather(codes).arg_true()
+            rows = pl.DataFrame({"code": codes.gather(rare), "patient": patients_of(rare)})
             some = pl.col("patient").drop_nulls().unique().head(ENOUGH_PATIENTS)
             for code, patients in rows.group_by("code").agg(some).iter_rows():
                 self._patients[code].update(patients)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from protodoctor.core.concepts import Concept, concept_named, find_concept, plain_name
 from protodoctor.core.errors import InputError, raise_all
@@ -150,7 +150,8 @@ def _new_variable(name: str, entry: VariableEntry) -> Meaning:
     if plain_name(name) in map(plain_name, RESERVED):
         raise InputError("this name is taken. Rename it in the table.")
     low, high = entry.limits
-    own = {"name": name, "organ": "other", "normal": 0 if low <= 0 <= high else (low + high) / 2}
+    normal = 0 if low <= 0 <= high else (low + high) / 2
+    own: dict[str, Any] = {"name": name, "organ": "other", "normal": normal}
     variable = Variable(**(own | entry.model_dump(exclude={"concept"}, exclude_none=True)))
     concept = Concept(name=name, label=variable.label, unit=variable.unit)
     words = {word.casefold(): number for word, number in entry.words.items()}

@@ -20,8 +20,8 @@ from protodoctor.sources.tables.records import described_source, read_records, r
 def describe(source: Source, data: Path, dataset: Path | None) -> Source:
     """Return the source with its title, facts and files, having read dataset.yaml alone."""
     path, described = _load(data, dataset)
-    tables = [described.stays, *described.events]
-    files = [path, *(file for table in tables for file in _files(data, table.file, path))]
+    names = [described.stays.file, *(table.file for table in described.events)]
+    files = [path, *(file for name in names for file in _files(data, name, path))]
     source = described_source(source, described)
     source.files = list(dict.fromkeys(str(file.absolute()) for file in files))
     return source

@@ -115,28 +115,25 @@ class Calendar:
         if times.count():
             self._note_zones(name, pl.Series([False]))
         others = (times.is_null() & cells.is_not_null()).arg_true()
-        if len(others):
-            spellings = cells[others].unique()
-            read = read_times(spellings, day_first).cast(pl.Datetime("us"))
-            has_zone = spellings.str.strip_chars().str.contains(_ZONE)
-            self._note_zones(name, has_zone.filter(read.is_not_null()))
-            if self.zone and has_zone.any():
-                read = read.zip_with(has_zone, self._in_utc(read).dt.replace_time_zone(None))
-                times = self._in_utc(times).dt.replace_time_zone(None)
-                times.scatter(others, cells[others].replace_strict(spellings, read))
-                return times.dt.replace_time_zone("UTC")
-            times.scatter(others, cells[others].replace_strict(spellings, read))
-        return times
+        if others.is_empty():
+            return times
+        spellings = cells[others].unique()
+        read = read_times(spellings, day_first).cast(pl.Datetime("us"))
+        has_zone = spellings.str.strip_chars().str.contains(_ZONE)
+        self._note_zones(name, has_zone.filter(read.is_not_null()))
+        if self.zone and has_zone.any():  # those are in UTC already, so the others join them
+            read = read.dt.replace_time_zone("UTC").zip_with(has_zone, self._in_utc(read))
+            times = self._in_utc(times)
+        return times.scatter(others, cells[others].replace_strict(spellings, read))
 
     def _in_utc(self, times: pl.Series) -> pl.Series:
         if getattr(times.dtype, "time_zone", None):
             return times.dt.convert_time_zone("UTC")
         if not self.zone:
             return times
-        placed = times.dt.replace_time_zone(self.zone, ambiguous="earliest", non_existent="null")
+        placed = _in_zone(times, self.zone)
         if placed.null_count() > times.null_count():  # a clock that was not yet put forward
-            later = (times + timedelta(hours=1)).dt.replace_time_zone(self.zone, "earliest", "null")
-            placed = placed.fill_null(later)
+            placed = placed.fill_null(_in_zone(times + timedelta(hours=1), self.zone))
         return placed.dt.convert_time_zone("UTC")
 
     def _note_zones(self, name: str, has_zone: pl.Series) -> None:
@@ -162,6 +159,10 @@ def check_readable(unread: int, readable: int, name: str) -> None:
 def count_unread(cells: pl.Series, moments: Moments) -> int:
     """Count the cells that hold something other than a time."""
     return int((~is_blank(cells.filter(moments.ticks.is_null()))).sum())
+
+
+def _in_zone(times: pl.Series, zone: str) -> pl.Series:
+    return times.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
 
 
 def _time_of_day(cells: pl.Series, file: object) -> pl.Series:

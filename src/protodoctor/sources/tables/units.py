@@ -25,6 +25,11 @@ class Misfit:
     def alert(self, channel: Channel) -> str:
         unit = channel.unit or channel.meaning.variable.unit
         expected = f"its unit, {unit}," if unit else "its plausible limits,"
+        if channel.has_foreign_unit:
+            return (
+                f"Values of {channel.name} in {channel.unit_cell} cannot be converted to {unit}, "
+                "and are left out. Give them a name of their own, as a new variable."
+            )
         guess = f" They look like {self.other_unit}." if self.other_unit else ""
         fault = f"values of {channel.name} do not fit {expected} and are left out.{guess}"
         if self.keep:
@@ -34,6 +39,8 @@ class Misfit:
 
 def find_misfit(channel: Channel, rows: pl.DataFrame) -> Misfit | None:
     """Judge a channel's rows, which have `stay` and `value` in the variable's unit."""
+    if channel.has_foreign_unit:
+        return Misfit(channel.unit_cell)
     variable = channel.meaning.variable
     plausible = variable.typical or variable.limits
     rows = rows.drop_nulls("value")

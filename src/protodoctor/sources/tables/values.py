@@ -6,6 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
+from protodoctor.core.concepts import load_concepts
 from protodoctor.sources.files.cells import as_numbers
 from protodoctor.sources.tables.names import Meaning, is_unit_of
 from protodoctor.sources.tables.pieces import encoded
@@ -41,6 +42,14 @@ class Channel:
     @property
     def has_unknown_unit(self) -> bool:
         return bool(self.unit_cell) and not self.unit
+
+    @property
+    def has_foreign_unit(self) -> bool:
+        """Whether the rows state the unit of another quantity, as a count is to a percentage."""
+        concept, unit = self.meaning.concept, self.unit_cell
+        if not unit or not concept.unit or is_unit_of(concept, unit):
+            return False
+        return any(is_unit_of(other, unit) for other in load_concepts().values())
 
     @cached_property
     def change(self) -> tuple[float, float]:
