@@ -11,7 +11,7 @@ import polars as pl
 
 from protodoctor.core.schema import Schema
 from protodoctor.features.coverage import BODY
-from protodoctor.models.support import Support
+from protodoctor.models.support import MANY_STAYS, Support
 from protodoctor.prediction.units import Scale
 from protodoctor.sources.cleaning import between
 
@@ -119,8 +119,8 @@ def _kept_value(
     spread = support.spreads.get(scale.name)
     if not is_far or (spread and spread.extremes[0] <= value <= spread.extremes[1]):
         return
-    # Where nothing is known of training, it may have had stray values of any wide variable.
-    until = row["hours"] + memory if support.spreads or is_narrow else row["until"]
+    # Real records hold stray values of any wide variable. Only many stays show that these did not.
+    until = row["hours"] + memory if is_narrow or support.stays >= MANY_STAYS else row["until"]
     reason = (
         f"a value of {scale.name} lies far outside {scale.text(scale.limits)}, and this model "
         "drops no impossible value. Mend or remove it."
