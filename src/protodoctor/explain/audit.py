@@ -93,7 +93,8 @@ def _citations(
 
 
 def _completeness(view: View, test: Cohort) -> Measures:
-    measures, shares = {}, view.contributions
+    measures: Measures = {}
+    shares = view.contributions
     if shares is not None:
         measures |= {f"Share of the top {top}": top_share(shares, top) for top in TOPS}
     if shares is not None and None in view.cited:

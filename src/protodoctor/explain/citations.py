@@ -64,14 +64,14 @@ def closer_shares(training: Cohort, patients: Cohort, cited: list[Cited]) -> lis
 def true_findings(patients: Cohort, cited: Cited) -> dict[str, float]:
     """Return the share of the abnormalities in the citations' descriptions that the patient has."""
     schema, verdicts = patients.schema, []
-    parts = {None: list(range(len(schema.variables))), **organ_variables(schema)}
+    organs, every = organ_variables(schema), list(range(len(schema.variables)))
     theirs = Levels.of(cited.samples).late
     for patient, late in enumerate(Levels.of(patients).late):
         has = {abnormality(v, level) for v, level in zip(schema.variables, late, strict=True)}
         for organ, rows in cited.rows.items():
             if rows[patient] >= 0:
                 levels = theirs[rows[patient]]
-                named = named_variables(levels, schema, parts[organ])
+                named = named_variables(levels, schema, organs[organ] if organ else every)
                 words = [abnormality(schema.variables[k], levels[k]) for k in named]
                 verdicts += [word in has for word in words if word]
     return {TRUE_FINDINGS: float(np.mean(verdicts))} if verdicts else {}

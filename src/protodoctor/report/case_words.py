@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from protodoctor.explain.case import Case, Topic
 from protodoctor.explain.chart import Reading
 from protodoctor.explain.closeness import Outcomes
@@ -92,7 +94,7 @@ def organ_name(organ: str) -> str:
 
 
 def start(case: Case) -> str:
-    baseline = percent(float(logistic(case.explanation.baseline)))
+    baseline = percent(float(logistic(np.array(case.explanation.baseline))))
     who = (
         "a patient who is typical in every organ"
         if case.explanation.organs

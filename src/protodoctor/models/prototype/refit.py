@@ -3,7 +3,7 @@
 import numpy as np
 from torch import Tensor
 
-from protodoctor.core.errors import InputError
+from protodoctor.core.errors import NotConvergedError
 
 # Real stays resemble each other far more than they resemble learned prototypes, so projection
 # squeezes the states. They are fitted at this sd, lest the penalties wipe out their weights.
@@ -53,7 +53,7 @@ def refit(
     bounds = [(None, None)] * free + [(0.0, bound)] * (2 * courses * cohorts)
     best = minimize(objective, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds)
     if not best.success:
-        raise InputError(
+        raise NotConvergedError(
             f"ProtoDoctor's last layer did not converge after projection ({best.message}). "
             "Train it with another seed, or with fewer courses."
         )

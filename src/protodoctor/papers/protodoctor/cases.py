@@ -102,7 +102,7 @@ def write_cases(
 def _choose_examples(chooser: Opened, others: list[Opened]) -> dict[int, Cohort]:
     """Choose among the test samples that have measurements, and whose stays `others` know too."""
     test = draw(chooser.cohort.part("test"), MOST_SAMPLES)
-    is_fit = quarter_levels(test)[1].any(axis=1)
+    is_fit = np.asarray(quarter_levels(test)[1].any(axis=1))
     for other in others:
         is_fit &= test.samples["stay_id"].is_in(other.cohort.stays["stay_id"].implode()).to_numpy()
     ranked, chosen = np.argsort(chooser.model.risks(test), kind="stable"), {}
