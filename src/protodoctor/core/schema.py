@@ -95,7 +95,8 @@ class Static(Record):
 
     @property
     def label(self) -> str:
-        return self.name.replace("_", " ").capitalize().replace("Icu", "ICU")
+        words = self.name.replace("_", " ").capitalize().split(" ")
+        return " ".join("ICU" if word.lower() == "icu" else word for word in words)
 
 
 class Schema(Record):
