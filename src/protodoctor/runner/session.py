@@ -29,7 +29,7 @@ MEMORY_SHARE = 0.8
 START = "PROTODOCTOR_START"  # the variable that holds the folder in which the command was typed
 HEADLINE = Path("restricted/work/headline.txt")
 # What a job of each rule takes beside a small one, for a guess at the time left.
-USUAL_COSTS = {"train_model": 5, "train_model_on_gpu": 5, "fit_fold": 8, "run_appendix": 8}
+USUAL_COSTS = {"train_model": 5.0, "train_model_on_gpu": 5.0, "fit_fold": 8.0, "run_appendix": 8.0}
 PAGES = {
     "shareable/data.html": "Data report",
     "shareable/metrics.csv": "Scores",
