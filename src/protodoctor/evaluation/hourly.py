@@ -8,6 +8,7 @@ import polars as pl
 
 from protodoctor.cohorts.tasks import Task
 from protodoctor.evaluation.bootstrap import (
+    INTERVAL,
     Draws,
     affordable_draws,
     resample_patients,
@@ -18,9 +19,8 @@ from protodoctor.metrics.alarms import utility_gains
 
 WHOLE_STAY = "all"
 SPAN_ENDS = (0, 6, 12, 24, 48, 72)  # hours since admission; the last span has no end
-COLUMNS = dict.fromkeys(["model", "span", "metric"], pl.String)
-COLUMNS |= dict.fromkeys(["value", "low", "high"], pl.Float64)
-COLUMNS |= dict.fromkeys(["stays", "positive_stays"], pl.Int64)
+COUNTS = dict.fromkeys(["stays", "positive_stays"], pl.Int64)
+COLUMNS = dict.fromkeys(["model", "span", "metric"], pl.String) | INTERVAL | COUNTS
 
 
 def spans() -> dict[str, pl.Expr]:

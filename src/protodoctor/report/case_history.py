@@ -65,7 +65,7 @@ def draw_history(axes: Axes, case: Case) -> None:
         top, bottom = top + sizes.clip(min=0), bottom + sizes.clip(max=0)
     risks = _log_odds(np.array([own.risk for own in shown]))
     axes.plot(hours, risks, "o-", color=PATIENT, markersize=4, markevery=[-1])
-    threshold = _log_odds(np.array(case.card.threshold))
+    threshold = float(_log_odds(np.array(case.card.threshold)))
     axes.axhline(threshold, color=PATIENT, linestyle="--", linewidth=0.8)
     low, high = min(bottom.min(), threshold) - 0.3, max(top.max(), threshold) + 0.3
     axes.set_yticks(_log_odds(RISK_MARKS), [f"{100 * risk:g}%" for risk in RISK_MARKS])
