@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from invented_unit import organ_model, unit
+from invented_unit import fit, organ_model, unit
 
 from protodoctor.explain.atlas import Atlas
 from protodoctor.explain.audit import SAME_ORGAN, audit
@@ -50,3 +50,13 @@ def test_cited_stays_are_far_nearer_than_stays_of_equal_risk():
     assert measures["Closer, circulation" + EQUAL_RISK] == pytest.approx(0.5, abs=0.12)
     assert measures["True findings"] > max(0.9, measures["True findings" + EQUAL_RISK])
     assert measures[SAME_ORGAN] > 0.85
+
+
+def test_a_tiny_cohort_has_an_audit_and_shares_no_course():
+    tiny = unit(30, seed=2)
+    model = fit(tiny, networks=1, passes=1)
+    assert audit([model], tiny.part("train"), tiny.part("test"))["Prototypes"] > 0
+    blocks = atlas_blocks.shared_atlas(
+        "organs", Atlas(model, tiny, 10), ReportContext.of(model.card)
+    )
+    assert [block.rows for block in blocks] == [[], []]
