@@ -92,17 +92,16 @@ def test_window_summaries(benchmark, expected):
 
 
 def test_published_figures_stand_beside_ours_under_a_demo_warning(demo):
+    assert "0.8668 ± 0.0013" in (demo / "restricted/report.html").read_text()
     table = (demo / "shareable/tables/protodoctor-4.md").read_text()
-    assert "0.8668 ± 0.0013" in table
     assert "DEMO DATA" in table
+    assert "the scores are only in restricted/" in table
     assert "21,139" in (demo / "shareable/tables/cohort.csv").read_text()
 
 
 def test_no_small_count_is_shared(demo):
     cohort = pl.read_csv(demo / "shareable/tables/cohort.csv", infer_schema=False)
-    assert (
-        cohort.filter(pl.col("After the filter, or part") == "Validation")["Stays"][0] == "hidden"
-    )
+    assert cohort.filter(pl.col("After the filter, or part") == "Validation")["Stays"][0] == "<10"
     for name in ("cohort", "characteristics", "subgroups", "tabular-1", "tabular-2"):
         table = pl.read_csv(demo / f"shareable/tables/{name}.csv", infer_schema=False)
         assert not [

@@ -83,7 +83,7 @@ def test_only_a_job_that_trains_on_the_gpu_asks_for_one(tmp_path):
     settings = {"models": "lr,lstm", "protocols": "corrected", "hours": 24, "seeds": 0}
     partition = "--set-resources", "train_model_on_gpu:slurm_partition=accelerated", "--dry-run"
     printed = run("neural", tmp_path / "out", *partition, device="cuda", **settings)
-    asking = [job for job in printed.split("rule ") if re.search("gpu=1|cards\\b", job)]
+    asking = [job for job in printed.split("rule ") if re.search("gpu=1|accelerated", job)]
     assert [job for job in asking if "wildcards:" in job] == asking[-1:]
     assert all(
         word in asking[-1] for word in ("model=lstm", "gpu=1", "slurm_partition=accelerated")

@@ -67,7 +67,7 @@ class NetworkModel(Model):
         """Return a cohort's samples as the network reads them, numbered from 1."""
         labels = cohort.labels if "label" in cohort.samples else np.full(len(cohort), np.nan)
         arrays = labels.astype(np.float32), np.arange(len(cohort)) + 1, cohort.patients
-        tensors = [torch.from_numpy(array).to(self.device) for array in arrays]
+        tensors = [torch.tensor(array, device=self.device) for array in arrays]
         return Stays(*self.inputs(cohort), *tensors)
 
     def fit(self, training: Cohort, validation: Cohort, workspace: Workspace) -> None:

@@ -19,6 +19,7 @@ from protodoctor.papers.gam_study.features import counterparts, features_of, fin
 from protodoctor.sources.catalog import Protocol
 
 FEWEST_IN_A_FOLD = 10  # stays of each outcome, on average
+SMALLEST_FOLD = 40  # stays. With fewer, hours of search among hundreds of features compare noise
 
 
 def extract_sample(
@@ -63,6 +64,8 @@ def extract_sample(
         counts = np.array([np.bincount(fold, labels.to_numpy() == y, folds) for y in (0, 1)])
         if counts.sum(axis=1).min() < FEWEST_IN_A_FOLD * folds:
             empty[name] = f"under {FEWEST_IN_A_FOLD * folds} stays of one outcome"
+        elif counts.sum() < SMALLEST_FOLD * folds:
+            empty[name] = f"under {SMALLEST_FOLD * folds} stays"
         elif counts.min() == 0:
             empty[name] = "a fold has no stay of one outcome"
     rows.write_parquet(table)
