@@ -67,7 +67,9 @@ def sample(out):
 
 
 def test_labels_and_features_are_the_papers(out, sample):
-    stays = sample.table.join(pl.read_parquet(out / "restricted/work/stays.parquet"), on="stay_id")
+    stays = sample.table.join(
+        pl.read_parquet(out / "restricted/work/corrected/stays.parquet"), on="stay_id"
+    )
     assert stays["los_hours"].min() >= 24
     assert stays["los3"].to_list() == (stays["los_hours"].round(2) >= 72).to_list()
     assert (len(sample.pool), len(sample.feature_set("None-Sens"))) == (462, 465)
