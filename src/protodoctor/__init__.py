@@ -1,1 +1,1 @@
-"""ICU mortality, explained by real patients."""
+"""Risks of ICU outcomes, explained by real patients."""

@@ -92,7 +92,7 @@ def test_window_summaries(benchmark, expected):
 
 
 def test_published_figures_stand_beside_ours_under_a_demo_warning(demo):
-    assert "0.8668 ± 0.0013" in (demo / "restricted/report.html").read_text()
+    assert re.search(r"0\.8668\s±\s0\.0013", (demo / "restricted/report.html").read_text())
     table = (demo / "shareable/tables/protodoctor-4.md").read_text()
     assert "DEMO DATA" in table
     assert "the scores are only in restricted/" in table
@@ -107,9 +107,9 @@ def test_no_small_count_is_shared(demo):
         assert not [
             cell for row in table.rows() for cell in row if re.match(r"\d($| \()", cell or "")
         ]
-    page = (demo / "shareable/data.html").read_text()
-    assert not any(f"<td>{count}</td>" in page for count in range(10))
-    assert "<td>5</td>" in (demo / "restricted/data.html").read_text()
+    small = re.compile(r"<td[^>]*>\d</td>")
+    assert not small.search((demo / "shareable/data.html").read_text())
+    assert small.search((demo / "restricted/data.html").read_text())
 
 
 @pytest.mark.parametrize("protocol", ["benchmark", "corrected"])

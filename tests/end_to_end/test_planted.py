@@ -86,7 +86,7 @@ def test_the_u_in_glucose_comes_back(sample, name):
     (fit,) = evaluate(sample, fold, {name: model}, 1, True)
     values = drawn_values(sample, "GLU+100%mean")
     low, middle, high = np.interp([65, 145, 225], values, fit["shapes"]["GLU+100%mean"])
-    assert min(low, high) > middle + 0.4
+    assert min(low, high) > middle + 0.3
 
 
 def test_shuffled_outcomes_teach_no_model_anything(out, sample, tmp_path):

@@ -116,7 +116,7 @@ def test_scales_and_prototypes_come_from_training_stays(cohort, name):
     prototypes = model.prototypes
     assert set(prototypes.stays["stay_id"]) <= set(cohort.stays[train]["stay_id"])
     rows = prototypes.rows_of(model.stay_ids(model.network.course_stays))
-    drawn = model.network.embed(model.stays(prototypes))[rows]
+    drawn = model.network.embed(model.stays(prototypes))[rows.tolist()]
     np.testing.assert_allclose(drawn, model.network.courses.detach(), atol=1e-5)
 
 

@@ -52,7 +52,7 @@ def areas(
 
 
 def auroc(labels: np.ndarray, scores: np.ndarray) -> float:
-    """Return the chance that a death outscores a survivor.
+    """Return the chance that a stay with the outcome outscores one without.
 
     >>> auroc(np.array([0, 0, 1, 1]), np.array([0.1, 0.4, 0.35, 0.8]))
     0.75

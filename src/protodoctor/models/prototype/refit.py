@@ -9,7 +9,7 @@ from protodoctor.core.errors import NotConvergedError
 # squeezes the states. They are fitted at this sd, lest the penalties wipe out their weights.
 SPREAD = 0.25
 # Without a weak ridge, prototypes that are nearly twins get huge weights of opposite sign, and a
-# cohort with no deaths gets an endless one.
+# cohort without the outcome gets an endless one.
 RIDGE = 1e-3
 SPARSITY = 3e-4
 
