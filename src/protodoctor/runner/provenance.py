@@ -18,8 +18,8 @@ _COST = re.compile(r"^done in ([\d.]+) s, peak memory (\d+) MB$", re.MULTILINE)
 
 def run_key(plan: Plan) -> str:
     """Return a digest of all that decides a run's results: settings, inputs, code and config."""
-    files = [*PACKAGE.rglob("*.py"), *CONFIG.rglob("*.*")]
-    code = sorted(digest(path.read_bytes()) for path in set(files))
+    modules = [path for path in PACKAGE.rglob("*.py") if PACKAGE / "pipeline" not in path.parents]
+    code = sorted(digest(path.read_bytes()) for path in [*modules, *CONFIG.rglob("*.*")])
     own = [file_digest(entry.file) for entry in plan.models.values() if entry.file]
     return digest(json.dumps([_settings(plan), plan.source_plan.fingerprints, code, own]).encode())
 
