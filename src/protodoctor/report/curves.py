@@ -54,7 +54,7 @@ def curve_pictures(
     return [
         publish(
             _draw(panels[:2], curves, footnote),
-            f"How well the risks rank the test stays: {cohort}",
+            f"How well the risks rank the stays: {cohort}",
             notes=[" ".join(["Higher is better, and the grey dots are guessing.", *notes])],
             topic="ROC and precision",
         ),

@@ -29,7 +29,7 @@ def subgroup_table(
     share = "hours at which a patient" if context.task.hourly else "patients who"
     return Table(
         name="subgroups",
-        title=f"Subgroups of the test stays: {cohort}",
+        title=f"Scores in subgroups: {cohort}",
         topic="Subgroups",
         columns=["", "Group", "Stays", capitalised(words.positive), *labels.values()],
         rows=rows,
