@@ -76,16 +76,6 @@ class HourlyCohort(Cohort):
         cohort.events = events.filter(pl.col("stay_id").is_in(ids.implode()))
         return cohort
 
-    @classmethod
-    def of_every_hour(cls, events: pl.DataFrame, schema: Schema, identity: Identity) -> Self:
-        """Take cleaned events, and make a sample of each whole hour until a stay's last event."""
-        last = (pl.col("hours").max() + TOLERANCE).floor().cast(pl.Int64)
-        spans = (
-            events.group_by("stay_id", maintain_order=True).agg(last).filter(pl.col("hours") > 0)
-        )
-        samples = spans.with_columns(hours=pl.int_ranges(1, pl.col("hours") + 1)).explode("hours")
-        return cls.at(samples, events, schema, identity)
-
     @property
     def sample_hours(self) -> np.ndarray:
         return self.samples["hours"].to_numpy()

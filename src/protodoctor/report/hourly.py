@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from protodoctor.evaluation.hourly import WHOLE_STAY, spans
 from protodoctor.report.blocks import Picture, Section, Table, write_section
 from protodoctor.report.context import ReportContext
+from protodoctor.report.curve_panels import COLOURS
 from protodoctor.report.disclosure import WITHHELD, WITHHELD_SCORES
 from protodoctor.report.drawing import GREY, draw_absence, new_figure, publish, styled
 
@@ -29,7 +30,6 @@ METRICS = {
 ALARM_METRICS = ["utility", "alarms_per_day", "hours_in_alarm", "caught", "hours_ahead"]
 SPAN_METRICS = ["auroc", "auprc", "risk_over_rate"]
 SITE_METRICS = ["auroc", "utility", "alarms_per_day", "caught", "risk_over_rate"]
-COLOURS = ["#0b2545", "#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 INTERVALS = "In brackets: 95% intervals, from resampling patients."
 BARS = "Upright lines are 95% intervals, from resampling patients."
 

@@ -160,7 +160,7 @@ class Plan:
         recipe = {"name": model, "algorithm": entry.algorithm, "seed": seed}
         return call(
             code,
-            uses=self.models[model].sources,
+            uses=entry.sources,
             # The label is left out, so that renaming a model does not train it again.
             entry=entry.model_dump(exclude={"offers", "role"}) | {"label": model},
             recipe=recipe | {"settings": self.model_settings(model)},

@@ -6,6 +6,7 @@ from typing import Any
 
 from protodoctor.core.files import read_config, read_config_text
 from protodoctor.runner.calls import Loaded, call
+from protodoctor.runner.digests import digest
 from protodoctor.runner.settings import Settings
 from protodoctor.sources.catalog import added_entries, load_source
 from protodoctor.sources.files.locate import find_files, find_table, parts
@@ -75,7 +76,7 @@ class SourcePlan:
         """A digest of the configuration that a reader may look up by itself."""
         files = ["concepts.yaml", "protocols.yaml", "variables/mimic.yaml"]
         texts = "".join(map(read_config_text, files))
-        return hashlib.sha256(texts.encode()).hexdigest()[:16]
+        return digest(texts.encode())
 
     @property
     def _uses_lists(self) -> bool:
@@ -108,14 +109,14 @@ class SourcePlan:
 
     def fingerprint(self, table: str | None = None) -> str:
         """Hash sizes and last bytes, which catches a file replaced by one with an older date."""
-        digest = hashlib.sha256()
+        tails = hashlib.sha256()
         for path in self.raw_files(table) if self.settings.data else []:
             for part in parts(Path(path)):
                 size = part.stat().st_size
                 with part.open("rb") as file:
                     file.seek(max(0, size - TAIL))
-                    digest.update(str(size).encode() + file.read())
-        return digest.hexdigest()[:16]
+                    tails.update(str(size).encode() + file.read())
+        return tails.hexdigest()[:16]
 
     @property
     def fingerprints(self) -> dict[str, str]:

@@ -8,13 +8,13 @@ import polars as pl
 
 from protodoctor.core.errors import InputError
 from protodoctor.core.progress import log
+from protodoctor.metrics.alarms import LABEL_LEAD
 from protodoctor.sources.contract import Records, Request
 from protodoctor.sources.files.archives import members
 
 STAY_FILE = re.compile(r"p([0-9]{6})\.psv", re.IGNORECASE)
 CONTEXT = ["Age", "Gender", "Unit1", "Unit2", "HospAdmTime", "ICULOS", "SepsisLabel"]
 FIRST_OF_SITE_B = 100_000
-LABEL_LEAD = 6  # hours before the onset at which the files' label turns 1
 IONISED, IONISED_BELOW = "Calcium_ionised", 2
 AGAIN = "Fetch it again."
 Lines = list[bytes]
