@@ -57,7 +57,7 @@ def draw_variable(axes: Axes, position: int, patient: Chart, cited: Sequence[Cha
 def variable_image(position: int, patient: Chart, cited: Sequence[Chart]) -> str:
     """Return `draw_variable` as the address of an SVG image."""
     figure = Figure(figsize=(2.5, 1.25))
-    draw_variable(figure.add_axes((0.15, 0.18, 0.81, 0.77)), position, patient, cited)
+    draw_variable(figure.add_axes((0.19, 0.18, 0.77, 0.77)), position, patient, cited)
     return svg_address(figure)
 
 
