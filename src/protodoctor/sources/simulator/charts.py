@@ -1,5 +1,6 @@
 """Chart invented stays the way CareVue and MetaVision do, quirks included."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,12 @@ from protodoctor.sources.simulator.patients import after
 # From the variable's unit to the one that an item is charted in.
 _CHARTED_IN = {223761: (1.8, 32.0), 223835: (100.0, 0.0), 920: (1 / 2.54, 0), 226531: (2.2046, 0)}
 _LAB_SHARE = 0.085  # of unmapped rows, as in MIMIC-III
-_RHYTHMS = ["Normal Sinus", "ST (Sinus Tachycardia) ", "Clear, diminished", "None"]
+_KINDS, _LEVELS = 60, 40  # of unmapped items, and of each one's values
+# An unmapped row's text is a finding and a remark, and its number has one of these units.
+_FINDINGS = ["Normal Sinus", "ST (Sinus Tachycardia) ", "Clear, diminished", "None", "Intact",
+             "Dressing changed", "Moves with help", "Left forearm", "Weak but palpable"]  # fmt: skip
+_REMARKS = ["", "", " at rest", " since the last round", " on both sides", " (see note)", " > 10 sec"]
+_UNITS = ["cmH2O", "mmHg", "mL", "L/min", "%", "mEq/L", "sec"]
 
 
 def event_tables(
@@ -35,11 +41,10 @@ def event_tables(
         *(_quirk(stays, quirk, rng) for quirk in world["quirks"]),
         _filler(stays, filler, rng),
     ]
-    rows = pl.concat(pieces, how="diagonal_relaxed").sort("row", maintain_order=True)
+    rows = _as_entered(pl.concat(pieces, how="diagonal_relaxed"), rng)
     owner = stays.select("subject_id", "hadm_id", "stay_id", "intime", "system")[rows["row"]]
     rows = rows.hstack(owner).with_columns(
-        charttime=after(pl.col("intime"), pl.col("hours")).dt.truncate("1m"),
-        unlinked=pl.Series(rng.random(rows.height) < 0.001),
+        charttime=after(pl.col("intime"), pl.col("hours")).dt.truncate("1m")
     )
     values: dict[str, Any] = {
         "value": "text",
@@ -53,8 +58,8 @@ def event_tables(
         icustay_id=pl.when(~pl.col("unlinked")).then("stay_id"),
         itemid="item",
         charttime="charttime",
-        storetime=after(pl.col("charttime"), 0.25),
-        cgid=14000 + pl.col("stay_id") % 7000,
+        storetime=pl.col("charttime") + pl.duration(minutes=pl.col("entry") % 31),
+        cgid=14000 + pl.col("entry") % 7000,
         **values,
         warning=pl.when(is_metavision).then(0),
         error=pl.coalesce("error", pl.when(is_metavision).then(0)),
@@ -70,6 +75,21 @@ def event_tables(
         flag=pl.lit(None, pl.String),
     )
     return {"CHARTEVENTS": chart, "LABEVENTS": labs}
+
+
+def _as_entered(rows: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
+    """Put each stay's rows in order of time, and give each run of a few its own `entry` number.
+
+    Real tables mix their items, and vary in who stored a row and when. That makes them slower to
+    unpack and to parse than tidy ones.
+    """
+    by_stay = np.argsort(rows["row"].to_numpy(), kind="stable")
+    unlinked = rng.random(rows.height) < 0.001
+    order = np.lexsort([rows[name].to_numpy()[by_stay] for name in ("hours", "row")])
+    clerk = rng.spawn(1)[0]
+    runs = np.cumsum(clerk.random(rows.height) < 0.15)
+    entry = clerk.integers(0, 100_000, rows.height + 1)[runs]
+    return rows[by_stay[order]].with_columns(unlinked=unlinked[order], entry=entry)
 
 
 def added_rows(
@@ -158,20 +178,21 @@ def _filler(stays: pl.DataFrame, per_hour: float, rng: np.random.Generator) -> p
     """Rows of items that no protocol maps: nine in ten of the real tables."""
     row, hours = _schedule(stays, 1 / per_hour)
     lab = rng.random(len(row)) < _LAB_SHARE
-    kind = rng.integers(0, 60, len(row))
-    frame = pl.DataFrame(
-        {
-            "row": row,
-            "hours": np.floor(hours),
-            "item": np.where(lab, 51100, 224000) + kind,
-            "number": rng.integers(0, 40, len(row)) + kind * 1.0,
-            "lab": lab,
-        }
-    )
-    is_text = pl.col("item") % 2 == 1
-    words = pl.lit(pl.Series(_RHYTHMS)).gather(pl.col("number").cast(int) % len(_RHYTHMS))
-    return frame.with_columns(
-        text=pl.when(is_text).then(words).otherwise(pl.col("number").cast(int).cast(str)),
-        number=pl.when(~is_text).then("number"),
-        unit=pl.when(~is_text).then(pl.lit("cmH2O")),
-    )
+    kind, level = (rng.integers(0, count, len(row)) for count in (_KINDS, _LEVELS))
+    item = np.where(lab, 51100, 224000) + kind
+    frame = pl.DataFrame({"row": row, "hours": np.floor(hours), "item": item, "lab": lab})
+    return frame.hstack(_filler_values()[kind * _LEVELS + level])
+
+
+def _filler_values() -> pl.DataFrame:
+    """Return the text, number and unit of each kind of unmapped row at each of its levels."""
+    values = []
+    for kind, level in product(range(_KINDS), range(_LEVELS)):
+        if kind % 2:
+            text = _FINDINGS[level % len(_FINDINGS)] + _REMARKS[kind % len(_REMARKS)]
+            values.append({"text": text, "number": None, "unit": None})
+        else:
+            number = (kind + 7 * level) / 10 ** (kind % 3)
+            unit = _UNITS[kind % len(_UNITS)]
+            values.append({"text": f"{number:g}", "number": number, "unit": unit})
+    return pl.DataFrame(values)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import ExitStack
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -78,4 +79,14 @@ def _with_added(
 
 def _as_csv(rows: pl.DataFrame, before: int, header: bool) -> bytes:
     numbered = rows.with_row_index("row_id", offset=before + 1).rename(str.upper)
-    return numbered.write_csv(include_header=header, datetime_format="%Y-%m-%d %H:%M:%S").encode()
+    times = numbered.select(pl.col(pl.Datetime))
+    buffer = BytesIO()
+    numbered.with_columns(*map(_spelled, times)).write_csv(buffer, include_header=header)
+    return buffer.getvalue()
+
+
+def _spelled(times: pl.Series) -> pl.Series:
+    """Return times as text. Spelling is slow, so each run of equal times is spelled once."""
+    runs = times.rle_id()
+    spellings = times.rle().struct.field("value").dt.to_string("%Y-%m-%d %H:%M:%S")
+    return spellings.gather(runs).alias(times.name)
