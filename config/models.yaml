@@ -170,13 +170,13 @@ ebm:
 rf:
   label: Random forest
   kind: estimator
-  code: models.tabular.trees:Forest
+  code: models.tabular.forest:Forest
   role: study
   settings: {reads: trends, trees: 300, depth: 20}
 dt:
   label: Decision tree
   kind: estimator
-  code: models.tabular.trees:Tree
+  code: models.tabular.tree:Tree
   role: study
   settings: {reads: trends, depth: 10, leaves: 10}
 gam-splines:

@@ -185,8 +185,8 @@ def test_a_damaged_or_newer_folder_is_named(folder, tmp_path):
     (copy / "weights.safetensors").write_bytes(b"\x80\x04 a pickle")
     with pytest.raises(InputError, match=r"weights\.safetensors is missing, damaged"):
         load_model(copy)
-    (copy / "model.json").write_text(json.dumps({"format_version": 3}))
-    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
+    (copy / "model.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(InputError, match=r"format 99.*Upgrade"):
         load_model(copy)
 
 

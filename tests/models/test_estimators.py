@@ -23,10 +23,11 @@ from protodoctor.models.tabular import igann_solver, splines
 from protodoctor.models.tabular.boosted_trees import BoostedTrees
 from protodoctor.models.tabular.ebm import EBM
 from protodoctor.models.tabular.estimator import Rows
+from protodoctor.models.tabular.forest import Forest
 from protodoctor.models.tabular.igann import IGANN
 from protodoctor.models.tabular.logistic import Logistic
 from protodoctor.models.tabular.splines import SplineGAM
-from protodoctor.models.tabular.trees import Forest, Tree
+from protodoctor.models.tabular.tree import Tree
 from protodoctor.papers.gam_study import selection, tuning
 from protodoctor.papers.gam_study.imputation import impute
 from protodoctor.papers.gam_study.settings import Contender

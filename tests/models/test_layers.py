@@ -12,7 +12,7 @@ from protodoctor.models.nn import dropout, layers
 def engine(request, monkeypatch):
     torch.manual_seed(0)
     if request.param == "algebra":
-        monkeypatch.setattr(layers, "_has_kernels", lambda tensor: False)
+        monkeypatch.setattr(layers, "has_kernels", lambda tensor: False)
 
 
 def assert_same_with_gradients(ours, theirs, inputs):

@@ -15,6 +15,7 @@ from protodoctor.models.nn import layers
 from protodoctor.models.nn.dropout import Dropout
 from protodoctor.models.nn.network import Shape, Stays
 from protodoctor.models.nn.training import Schedule
+from protodoctor.models.sequence import concare
 from protodoctor.sources.catalog import load_protocol
 
 ENTRIES = {n: e for n, e in read_config("models").items() if e["kind"] == "network"}
@@ -90,9 +91,25 @@ def test_the_gpu_path_gives_the_same_gradients(name, monkeypatch):
         return torch.autograd.grad(loss(network, batch), list(network.parameters()))
 
     compiled = gradients()
-    monkeypatch.setattr(layers, "_has_kernels", lambda tensor: False)
+    for module in (layers, concare):
+        monkeypatch.setattr(module, "has_kernels", lambda tensor: False)
     monkeypatch.setattr(layers, "_kernels", no_kernels)
     torch.testing.assert_close(gradients(), compiled, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("count", [1, 17, 300])
+def test_concare_gives_the_same_where_stays_share_a_columns_course(count, monkeypatch):
+    network, batch = without_dropout(stir(build("concare"))), stays(count)
+    batch.grid[..., 0] = 0
+    batch.grid[..., 1:4] = (batch.grid[..., 1:4] > 1.5).float()
+
+    def results():
+        total = loss(network, batch)
+        return total, *torch.autograd.grad(total, list(network.parameters()))
+
+    shared = results()
+    monkeypatch.setattr(concare, "has_kernels", lambda tensor: False)
+    torch.testing.assert_close(results(), shared, atol=1e-4, rtol=1e-3)
 
 
 def test_concare_gives_the_same_for_a_whole_batch_as_for_its_pieces(monkeypatch):

@@ -6,6 +6,7 @@ An upgrade happens in memory. The stored files are never changed.
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from protodoctor.core.errors import InputError
@@ -13,7 +14,7 @@ from protodoctor.core.files import read_config
 from protodoctor.core.schema import Schema, with_concepts
 
 COHORT_FORMAT = 2
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 Content = dict[str, Any]
 
 # Format 1 named a module and a function. Format 2 names an entry of the model registry.
@@ -59,7 +60,7 @@ def upgrade_labels(stays: pl.DataFrame, hours: int) -> pl.DataFrame:
 
 def upgrade_card(card: Content, path: Path) -> Content:
     """Return the content of a model.json with every key that today's format has."""
-    if _version(card, MODEL_FORMAT, path) == MODEL_FORMAT:
+    if _version(card, MODEL_FORMAT, path) > 1:
         return card
     card, recipe = dict(card), dict(card["recipe"])
     recipe["algorithm"] = _ALGORITHMS.get(recipe.pop("code"), recipe["name"])
@@ -76,6 +77,23 @@ def upgrade_cited(weights: Content) -> list[Content]:
     """Return the stays that a format 1 network cites. Its weights hold their very ids."""
     ids = {int(stay) for name in weights if name.endswith("stays") for stay in weights[name]}
     return [{"number": stay, "stay_id": stay} for stay in sorted(ids)]
+
+
+def upgrade_forest(weights: Content) -> Content:
+    """Return the nodes of a format 2 random forest, which was stored as scikit-learn's own."""
+    import skops.io
+
+    stored = weights["estimator"].tobytes()
+    forest = skops.io.loads(stored, trusted=["sklearn.tree._tree.Tree"])
+    trees = [estimator.tree_ for estimator in forest.estimators_]
+    children = np.concatenate([np.c_[tree.children_left, tree.children_right] for tree in trees])
+    return weights | {
+        "column": np.concatenate([tree.feature.clip(min=-1) for tree in trees]).astype(np.int32),
+        "cut": np.concatenate([tree.threshold for tree in trees]),
+        "children": children.astype(np.int32),
+        "node_mean": np.concatenate([tree.value[:, 0, 1] for tree in trees]),
+        "sizes": np.array([tree.node_count for tree in trees]),
+    }
 
 
 def _version(content: Content, newest: int, path: Path) -> int:

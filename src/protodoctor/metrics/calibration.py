@@ -7,6 +7,7 @@ from protodoctor.metrics.regression import fit_regressions
 
 
 def logit(risks: np.ndarray) -> np.ndarray:
+    """Return the log odds, which stay finite for a tree's risks of exactly 0 and 1."""
     clipped = risks.clip(1e-9, 1 - 1e-9)
     return np.asarray(np.log(clipped / (1 - clipped)))
 

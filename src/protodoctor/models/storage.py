@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save
 
 from protodoctor.core.errors import InputError
 from protodoctor.core.files import read_json, write_json
-from protodoctor.core.formats import MODEL_FORMAT, upgrade_card, upgrade_cited
+from protodoctor.core.formats import MODEL_FORMAT, upgrade_card, upgrade_cited, upgrade_forest
 from protodoctor.features.events import from_file_form, to_file_form
 from protodoctor.models.card import Card, Cited
 from protodoctor.models.interface import Model
@@ -55,8 +55,10 @@ def load_model(folder: Path | str, registry: Registry | None = None) -> Model:
         weights = load_file(folder / WEIGHTS)
         if PEERS + Peers._fields[0] in weights:
             model.peers = Peers(*(weights.pop(PEERS + name) for name in Peers._fields))
+        if (card.format_version, card.recipe.algorithm) == (2, "rf"):
+            weights = upgrade_forest(weights)
         model.restore(weights)
-    except (OSError, SafetensorError, RuntimeError, KeyError, ValueError):
+    except (OSError, SafetensorError, RuntimeError, KeyError, ValueError, TypeError):
         raise _damaged(folder / WEIGHTS) from None
     if card.format_version == 1:
         card.cited = [Cited(**cited) for cited in upgrade_cited(weights)]

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from protodoctor.core.concepts import ORGANS
 from protodoctor.explain.case import Case
 from protodoctor.explain.history import LEAST_CHANGE, earlier_row
+from protodoctor.metrics.calibration import logit
 from protodoctor.report.case_charts import svg_address
 from protodoctor.report.case_words import odds, organ_name, percent
 from protodoctor.report.drawing import GREY, PATIENT, styled
@@ -39,10 +40,6 @@ class Part(NamedTuple):
     sizes: np.ndarray  # log odds at each hour
 
 
-def _log_odds(risks: np.ndarray) -> np.ndarray:
-    return np.asarray(np.log(risks / (1 - risks)))
-
-
 def stack(case: Case) -> list[Part]:
     """Return the parts of the risk in the hours that are drawn, but for unmeasured organs."""
     shown = case.explanation.history[-SHOWN_HOURS:]
@@ -63,12 +60,12 @@ def draw_history(axes: Axes, case: Case) -> None:
     for label, colour, sizes in stack(case):
         axes.bar(hours, sizes, 1, np.where(sizes > 0, top, bottom), color=colour, label=label)
         top, bottom = top + sizes.clip(min=0), bottom + sizes.clip(max=0)
-    risks = _log_odds(np.array([own.risk for own in shown]))
+    risks = logit(np.array([own.risk for own in shown]))
     axes.plot(hours, risks, "o-", color=PATIENT, markersize=4, markevery=[-1])
-    threshold = float(_log_odds(np.array(case.card.threshold)))
+    threshold = float(logit(np.array(case.card.threshold)))
     axes.axhline(threshold, color=PATIENT, linestyle="--", linewidth=0.8)
     low, high = min(bottom.min(), threshold) - 0.3, max(top.max(), threshold) + 0.3
-    axes.set_yticks(_log_odds(RISK_MARKS), [f"{100 * risk:g}%" for risk in RISK_MARKS])
+    axes.set_yticks(logit(RISK_MARKS), [f"{100 * risk:g}%" for risk in RISK_MARKS])
     axes.set(ylim=(low, high), xlim=(hours[0] - 0.5, hours[-1] + 0.9))
     axes.set(xlabel="Hours since admission", ylabel="Risk")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

@@ -18,7 +18,7 @@ from protodoctor.models.nn.dropout import STAYS_AT_ONCE, sequence_mask, uniform
 GATES = {"plain": 1, "gru": 3, "lstm": 4}
 
 
-def _has_kernels(x: Tensor) -> bool:
+def has_kernels(x: Tensor) -> bool:
     return x.device.type == "cpu" and x.dtype == torch.float32
 
 
@@ -79,13 +79,21 @@ class ChannelwiseRecurrent(nn.Module):
         """Return each direction's final state: (stay, channel x direction x unit)."""
         return self._last_states(x, 1).flatten(1)
 
+    def of_channels(self, x: Tensor, channels: Tensor) -> Tensor:
+        """Like `forward` on a CPU, but the one-column channel `channels[k]` reads column k."""
+        weights = [weight.index_select(1, channels) for weight in self._kernel_weights()]
+        starts = list(range(len(channels) + 1))
+        return _kernels().Recur.apply(x, starts, x.shape[1], *weights).flatten(2)
+
+    def _kernel_weights(self) -> tuple[Tensor, ...]:
+        # Only in a GRU do the two biases act apart.
+        bias = self.input_bias if self.cell == "gru" else self.input_bias + self.state_bias
+        return self.input_weight, self.state_weight, bias, self.state_bias
+
     def _last_states(self, x: Tensor, steps: int) -> Tensor:
         """Return the last `steps` states of each pass: (stay, step, channel, direction, unit)."""
-        if _has_kernels(x):
-            # Only in a GRU do the two biases act apart.
-            bias = self.input_bias if self.cell == "gru" else self.input_bias + self.state_bias
-            weights = self.input_weight, self.state_weight, bias, self.state_bias
-            return _kernels().Recur.apply(x, self.starts, steps, *weights)
+        if has_kernels(x):
+            return _kernels().Recur.apply(x, self.starts, steps, *self._kernel_weights())
         inputs = pad(x, (0, 1))[:, :, self.columns]  # stay, hour, channel, column
         weight = pad(self.input_weight, (0, 0, 0, 1))[:, self.columns]
         driven = torch.einsum("stci,dcig->tdcsg", inputs, weight) + self.input_bias
@@ -120,7 +128,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor, scale: float = 1, drop: fl
     Each is (stay, token, feature), or (stay, group, token, feature) for one attention a group.
     """
     keep = sequence_mask((*query.shape[:-1], key.shape[-2]), drop, query) if drop else None
-    if query.ndim == 4 and _has_kernels(query):  # torch is slow on many small matrices
+    if query.ndim == 4 and has_kernels(query):  # torch is slow on many small matrices
         return _kernels().Attend.apply(scale, keep, query, key, value)
     weights = (scale * query @ key.mT).softmax(dim=-1)
     return (weights if keep is None else weights * keep) @ value
@@ -132,7 +140,7 @@ def pool(states: Tensor, of_own: Tensor, of_last: Tensor, offset: Tensor, query:
     Hour t's share is the softmax of query . tanh(h_t @ of_own + h_last @ of_last + offset_t).
     Each weight has the channel as its first axis.
     """
-    if _has_kernels(states):
+    if has_kernels(states):
         return _kernels().Pool.apply(states, of_own, of_last, offset, query)
     h = states.transpose(1, 2)  # stay, channel, hour, unit
     keys = (h @ of_own + h[:, :, -1:] @ of_last + offset).tanh()

@@ -3,8 +3,16 @@
 import torch
 from torch import Tensor, nn
 
+from protodoctor.models.nn.distinct import for_distinct_courses
 from protodoctor.models.nn.dropout import Dropout, uniform
-from protodoctor.models.nn.layers import ChannelwiseRecurrent, Linear, attend, pool, split_for_cache
+from protodoctor.models.nn.layers import (
+    ChannelwiseRecurrent,
+    Linear,
+    attend,
+    has_kernels,
+    pool,
+    split_for_cache,
+)
 from protodoctor.models.nn.network import Network, Shape
 
 WIDTH, HEADS, KEY, FEED_FORWARD = 32, 4, 8, 256
@@ -38,15 +46,25 @@ class ConCare(Network):
 
     def summarise_columns(self, grid: Tensor) -> Tensor:
         """Run a GRU over each column, and attend over its hours: (stay, column, width)."""
-        h = self.recurrent(grid).unflatten(2, (-1, WIDTH))  # stay, hour, column, width
-        of_last, of_own, of_age = self.hour_key.split([WIDTH, WIDTH, 1], dim=1)
-        hours_ago = torch.arange(grid.shape[1], device=grid.device).flip(0)
-        return pool(h, of_own, of_last, hours_ago[:, None] * of_age, self.hour_query)
+        if has_kernels(grid):
+            return for_distinct_courses(grid, self._summarise_blocks)
+        return self._pool(self.recurrent(grid), self.hour_key, self.hour_query)
 
-    def contextualise(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, Tensor]:
+    def _summarise_blocks(self, blocks: Tensor, columns: Tensor) -> Tensor:
+        key, query = (own.index_select(0, columns) for own in (self.hour_key, self.hour_query))
+        return self._pool(self.recurrent.of_channels(blocks, columns), key, query)
+
+    @staticmethod
+    def _pool(states: Tensor, key: Tensor, query: Tensor) -> Tensor:
+        h = states.unflatten(2, (-1, WIDTH))  # stay, hour, column, width
+        of_last, of_own, of_age = key.split([WIDTH, WIDTH, 1], dim=1)
+        hours_ago = torch.arange(h.shape[1], device=h.device).flip(0)
+        return pool(h, of_own, of_last, hours_ago[:, None] * of_age, query)
+
+    def contextualise(self, columns: Tensor, statics: Tensor) -> tuple[Tensor, Tensor]:
         """Return the summary (stay, width) and the heads' joined outputs (stay, token, width)."""
         demographics = self.demographics(statics).tanh()[:, None]  # the last token
-        f = self.dropout(torch.cat([self.summarise_columns(grid), demographics], dim=1))
+        f = self.dropout(torch.cat([columns, demographics], dim=1))
         query, key, value = (
             layer(f).unflatten(2, (HEADS, -1)).transpose(1, 2)  # stay, head, token, feature
             for layer in (self.query, self.key, self.value)
@@ -60,7 +78,8 @@ class ConCare(Network):
         return attend(query, self.final_key(z), self.final_value(z), drop=drop).squeeze(1), u
 
     def forward(self, grid: Tensor, statics: Tensor) -> tuple[Tensor, Tensor | float]:
-        pieces = list(map(self.contextualise, split_for_cache(grid), split_for_cache(statics)))
+        columns = self.summarise_columns(grid)
+        pieces = list(map(self.contextualise, split_for_cache(columns), split_for_cache(statics)))
         logits = self.output(torch.cat([summary for summary, _ in pieces])).squeeze(1)
         if not self.training or len(grid) == 1:
             return logits, 0.0

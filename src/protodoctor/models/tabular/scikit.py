@@ -6,10 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from protodoctor.core.errors import InputError
+from protodoctor.metrics.calibration import logit
 from protodoctor.models.interface import Arrays
 from protodoctor.models.tabular.estimator import Estimator, Rows
-
-SUREST = 1 - 1e-9  # a tree's risk of exactly 0 or 1 has no finite log odds
 
 
 @dataclass
@@ -17,8 +16,7 @@ class ScikitEstimator(Estimator):
     classifier: Any = field(default=None, init=False, repr=False)
 
     def logits(self, features: np.ndarray) -> np.ndarray:
-        risks = self.classifier.predict_proba(features)[:, 1].astype(float).clip(1 - SUREST, SUREST)
-        return np.asarray(np.log(risks / (1 - risks)))
+        return logit(self.classifier.predict_proba(features)[:, 1].astype(float))
 
     def trusted_packages(self) -> set[str]:
         """Return the packages whose classes a stored classifier may hold."""

@@ -1,24 +1,28 @@
 """The ways of filling gaps that the paper's appendix compares. None of them sees a label."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from sklearn import config_context
-from sklearn.base import RegressorMixin
-from sklearn.ensemble import RandomForestRegressor
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LinearRegression
 
+from protodoctor.models.tabular.forest import regress
 from protodoctor.papers.gam_study.settings import Imputation
 
 ROUNDS = 10
 SETTLED = 1e-3  # the largest change of a stay's values in a round, over the largest value
+# From the features and targets to learn from, and other rows' features, to those rows' targets.
+Regression = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 def impute(method: Imputation, gapped: np.ndarray, training: np.ndarray, trees: int) -> np.ndarray:
     """Fill the gaps of (stay, column), learning only from the stays that `training` marks."""
     if method == "iterative linear":
-        return impute_iteratively(LinearRegression(), gapped, training)
+        return impute_iteratively(_regress_linearly, gapped, training)
     if method == "iterative forest":
-        return impute_iteratively(RandomForestRegressor(trees, random_state=0), gapped, training)
+        return impute_iteratively(partial(regress, trees=trees), gapped, training)
     imputer = {
         "mean": SimpleImputer(),
         "median": SimpleImputer(strategy="median"),
@@ -29,8 +33,12 @@ def impute(method: Imputation, gapped: np.ndarray, training: np.ndarray, trees: 
         return np.asarray(imputer.fit(gapped[training]).transform(gapped))
 
 
+def _regress_linearly(features: np.ndarray, targets: np.ndarray, asked: np.ndarray) -> np.ndarray:
+    return np.asarray(LinearRegression().fit(features, targets).predict(asked))
+
+
 def impute_iteratively(
-    regressor: RegressorMixin, gapped: np.ndarray, training: np.ndarray
+    regression: Regression, gapped: np.ndarray, training: np.ndarray
 ) -> np.ndarray:
     """Predict each column's gaps from the other columns, the fullest first, for ten rounds.
 
@@ -46,8 +54,8 @@ def impute_iteratively(
         before = filled.copy()
         for column in columns:
             others, lacking = np.delete(filled, column, axis=1), gaps[:, column]
-            regressor.fit(others[training & ~lacking], filled[training & ~lacking, column])
-            values = regressor.predict(others[lacking])
+            known = training & ~lacking
+            values = regression(others[known], filled[known, column], others[lacking])
             filled[lacking, column] = values.clip(low[column], high[column])
         if np.abs(filled - before)[training].sum(axis=1).max() < SETTLED * np.abs(seen).max():
             break

@@ -16,7 +16,15 @@ _KINDS, _LEVELS = 60, 40  # of unmapped items, and of each one's values
 # An unmapped row's text is a finding and a remark, and its number has one of these units.
 _FINDINGS = ["Normal Sinus", "ST (Sinus Tachycardia) ", "Clear, diminished", "None", "Intact",
              "Dressing changed", "Moves with help", "Left forearm", "Weak but palpable"]  # fmt: skip
-_REMARKS = ["", "", " at rest", " since the last round", " on both sides", " (see note)", " > 10 sec"]
+_REMARKS = [
+    "",
+    "",
+    " at rest",
+    " since the round",
+    " on both sides",
+    " (see note)",
+    " > 10 sec",
+]
 _UNITS = ["cmH2O", "mmHg", "mL", "L/min", "%", "mEq/L", "sec"]
 
 
