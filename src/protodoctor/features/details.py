@@ -13,6 +13,7 @@ DETAILS = (
 )
 FADING = 1 / 6  # of the window: the time over which a measurement's weight falls by e
 STEADYING = 50  # squared hours, which keep two close measurements from making a steep slope
+FEW = 128  # measurements
 
 
 def details(cohort: Cohort) -> np.ndarray:
@@ -36,14 +37,31 @@ def _fill(
     window: float,
     table: np.ndarray,
 ) -> None:
-    order, starts = np.empty_like(cells), ends.copy()
+    own_hours, own_values, starts = np.empty_like(hours), np.empty_like(values), ends.copy()
     for position in range(len(cells) - 1, -1, -1):  # a counting sort, which keeps the order of time
-        starts[cells[position]] -= 1
-        order[starts[cells[position]]] = position
+        cell = cells[position]
+        starts[cell] -= 1
+        own_hours[starts[cell]], own_values[starts[cell]] = hours[position], values[position]
     for cell in range(len(ends)):
         if ends[cell] > starts[cell]:
-            own = order[starts[cell] : ends[cell]]
-            _describe(hours[own], values[own], window, table[cell])
+            own = slice(starts[cell], ends[cell])
+            _describe(own_hours[own], own_values[own], window, table[cell])
+
+
+@compiled
+def _sorted(values: np.ndarray) -> np.ndarray:
+    """Counting the smaller values is quicker than sorting, for as few as a variable usually has."""
+    if len(values) > FEW:
+        return np.sort(values)
+    ordered = np.full_like(values, -np.inf)
+    for value in values:
+        smaller = 0
+        for other in range(len(values)):
+            smaller += values[other] < value
+        ordered[smaller] = value
+    for place in range(1, len(values)):  # equal values have taken one place, and left gaps
+        ordered[place] = max(ordered[place], ordered[place - 1])
+    return ordered
 
 
 @compiled
@@ -58,7 +76,7 @@ def _describe(hours: np.ndarray, values: np.ndarray, window: float, row: np.ndar
         covariance += (hours[k] - middle) * change
         spread += (hours[k] - middle) ** 2
         steps += abs(values[k] - values[max(k - 1, 0)])
-    ordered, tenth = np.sort(values), round((count - 1) / 10)
+    ordered, tenth = _sorted(values), round((count - 1) / 10)
     row[0], row[1], row[2] = count, hours[0], values.sum()
     row[3], row[5] = ordered[tenth], ordered[count - 1 - tenth]
     row[4] = (ordered[count // 2] + ordered[(count - 1) // 2]) / 2

@@ -58,8 +58,10 @@ def channel_columns(schema: Schema) -> list[list[int]]:
 
 def clinical_values(grid: np.ndarray, schema: Schema) -> tuple[np.ndarray, np.ndarray]:
     """Return a grid's values, with levels as scores, and its mask: both (..., hour, variable)."""
-    values = [
-        grid[..., columns[:-1]] @ np.array(list(variable.levels.values()) or [1], np.float32)
-        for variable, columns in zip(schema.variables, channel_columns(schema), strict=True)
-    ]
-    return np.stack(values, axis=-1), grid[..., -len(values) :] > 0
+    channels = channel_columns(schema)
+    values = grid.take([columns[0] for columns in channels], axis=-1)
+    for position, (variable, columns) in enumerate(zip(schema.variables, channels, strict=True)):
+        if variable.levels:
+            level_scores = np.array(list(variable.levels.values()), np.float32)
+            values[..., position] = grid[..., columns[:-1]] @ level_scores
+    return values, grid[..., -len(channels) :] > 0

@@ -16,7 +16,7 @@ from protodoctor.sources.cleaning import EVENT_COLUMNS
 from protodoctor.sources.files.cells import as_numbers, is_blank
 from protodoctor.sources.files.frames import as_polars, named_columns
 from protodoctor.sources.files.loose import stream_untidy
-from protodoctor.sources.tables.pieces import joined, read_ahead
+from protodoctor.sources.tables.pieces import encoded, joined, read_ahead
 
 CELLS = 2_000_000  # of a chunk
 Events = Any  # the path of a table, or a Polars or pandas frame
@@ -39,7 +39,7 @@ class EventFile:
             pieces = self.content.iter_slices(CELLS // len(EVENT_COLUMNS))
         else:
             pieces = stream_untidy(self.content, EVENT_COLUMNS, only=False)
-        return read_ahead(joined(map(_event_columns, pieces), CELLS))
+        return read_ahead(map(_event_columns, joined(pieces, CELLS)))
 
 
 def _event_columns(piece: pl.DataFrame) -> pl.DataFrame:
@@ -108,9 +108,11 @@ def _with_variables(
     rows: pl.DataFrame, schema: Schema, file: str, left_out: Counter[str]
 ) -> pl.DataFrame:
     """Give each row the schema's name. A static value belongs to hour 0, even if given earlier."""
-    spellings = [text for text in rows["variable"].drop_nulls().unique().sort() if text.strip()]
+    texts, places = encoded(rows["variable"])
+    spellings = [text for text in texts.sort() if text.strip()]
     found = {text: entry.name for text in spellings if (entry := schema.find(text))}
-    names = rows["variable"].replace_strict(found, default=None, return_dtype=pl.Enum(schema.names))
+    names = texts.replace_strict(found, default=None, return_dtype=pl.Enum(schema.names))
+    names = names.gather(places)
     is_static = (names.to_physical() >= len(schema.variables)).fill_null(False)
     is_early = (rows["hours"] <= -TOLERANCE).fill_null(False) & ~is_static
     left_out["outside the window"] += int(is_early.sum())

@@ -90,7 +90,7 @@ class WholeStays:
         runs = ids.cast(pl.String) if ids.dtype in (pl.Categorical, pl.Enum) else ids
         lengths, written = runs.rle().struct.unnest().iter_columns()
         texts = id_text(written.alias("stay_id"))
-        spellings = texts.drop_nulls().unique(maintain_order=True)
+        spellings = texts.drop_nulls().unique(maintain_order=True).to_list()
         numbers = {text: self.numbers.setdefault(text, len(self.numbers)) for text in spellings}
         by_run = texts.replace_strict(numbers, default=None, return_dtype=pl.Int32)
         return by_run.gather(np.repeat(np.arange(len(by_run)), lengths.to_numpy()))

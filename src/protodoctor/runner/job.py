@@ -100,6 +100,7 @@ def run_logged(call: str, files: str, log_path: str) -> int:
         run(json.loads(call), json.loads(files))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         megabytes = peak >> (20 if sys.platform == "darwin" else 10)
+        log.info(f"{time.process_time():.1f} s of processor time")
         log.info(f"done in {time.monotonic() - started:.1f} s, peak memory {megabytes} MB")
     except Exception as error:
         log.error(ERROR_MARK + explain_error(error, ERRORS / f"{name}.txt"))

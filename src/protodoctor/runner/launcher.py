@@ -29,8 +29,8 @@ ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POL
 
 def start_launcher(jobs: int) -> subprocess.Popen[bytes] | None:
     """Start it if that pays. It runs until its standard input is closed."""
-    # Other systems' libraries do not survive a fork.
-    if jobs < FEWEST_JOBS or sys.platform != "linux":
+    # Other systems' libraries do not survive a fork. An empty address turns the launcher off.
+    if jobs < FEWEST_JOBS or sys.platform != "linux" or os.environ.get(ADDRESS) == "":
         return None
     os.environ[ADDRESS] = str(Path(tempfile.mkdtemp(prefix="protodoctor-")) / "jobs")
     environment = os.environ | dict.fromkeys(ONE_THREAD, "1")

@@ -1,5 +1,6 @@
 """Limits, ties and sums: the steps that every source, and `predict`, puts its events through."""
 
+import numpy as np
 import polars as pl
 
 from protodoctor.core.schema import TOLERANCE, Schema
@@ -146,13 +147,35 @@ def _add_up_amounts(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
 
 def _keep_greatest(frame: pl.DataFrame) -> pl.DataFrame:
     """Keep the greatest value of each instant, and any smaller one that was known before it."""
-    order = [*INSTANT, "rank", "value"]
-    beaten = _shares_instant_with_next()
-    if "known" not in frame:
-        return frame.sort(order).filter(~beaten).select(EVENT_COLUMNS)
-    known = pl.coalesce("known", "hours")
-    frame = frame.sort(*order, -known).filter(~(beaten & (known.shift(-1) <= known)))
-    return frame.select(*EVENT_COLUMNS, "known")
+    instants = _instant_numbers(frame)
+    order = np.argsort(instants, kind="stable")
+    is_tied = np.diff(instants[order]) == 0
+    # Few rows share their instant, so only they are sorted by the other columns too.
+    places = np.flatnonzero(np.r_[is_tied, False] | np.r_[False, is_tied])
+    known = pl.coalesce("known", "hours") if "known" in frame else pl.col("hours")
+    rivals = frame[order[places]].with_columns(row=order[places], instant=instants[order[places]])
+    rivals = rivals.sort("instant", "rank", "value", -known)
+    is_beaten = (pl.col("instant").shift(-1) == pl.col("instant")) & (known.shift(-1) <= known)
+    order[places] = rivals["row"].to_numpy()
+    beaten = places[rivals.select(is_beaten.fill_null(False)).to_series().to_numpy()]
+    columns = [name for name in (*EVENT_COLUMNS, "known") if name in frame]
+    return frame.select(columns)[np.delete(order, beaten)]
+
+
+def _instant_numbers(frame: pl.DataFrame) -> np.ndarray:
+    """Return a number for each row that rises with its stay, then its time, then its variable."""
+    stays, times = _dense_ranks(frame["stay_id"]), _dense_ranks(frame["hours"])
+    variables = frame["variable"].to_physical().to_numpy().astype(np.int64)
+    moments = stays * (times.max(initial=0) + 1) + times
+    return np.asarray(moments * (variables.max(initial=0) + 1) + variables)
+
+
+def _dense_ranks(column: pl.Series) -> np.ndarray:
+    """Rank a column that has few distinct values, mostly in runs, without sorting its rows."""
+    lengths, runs = column.rle().struct.unnest().iter_columns()
+    levels = runs.unique().sort()
+    ranks = runs.replace_strict(levels, pl.int_range(len(levels), eager=True))
+    return np.repeat(ranks.cast(pl.Int64).to_numpy(), lengths.to_numpy())
 
 
 def _shares_instant_with_next() -> pl.Expr:

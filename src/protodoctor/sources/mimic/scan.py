@@ -16,6 +16,7 @@ from protodoctor.sources.cleaning import HOURS_BEFORE_ADMISSION
 from protodoctor.sources.contract import eligible_stays
 from protodoctor.sources.files.checks import choose_table, verify
 from protodoctor.sources.files.strict import stream, to_frame
+from protodoctor.sources.tables.pieces import read_ahead
 
 CHUNK = 200_000  # mapped rows that are held at a time
 
@@ -53,7 +54,8 @@ def scan_events(
     }
     tally = Counter(dict.fromkeys(["read", "item not mapped", *reasons, "kept"], 0))
     writer = None
-    for chunk in _mapped_rows(path, table, items, tally):
+    for batches in read_ahead(_mapped_rows(path, table, items, tally)):
+        chunk = to_frame(batches, path, table)
         kept = give_to_stays(chunk, owners, reasons, tally, on="hadm_id").select(
             stay_id="owner",
             hours="hours",
@@ -106,7 +108,7 @@ def _hours_to(time: str) -> pl.Expr:
 
 def _mapped_rows(
     path: Path, table: Table, items: list[int], tally: Counter[str]
-) -> Iterator[pl.DataFrame]:
+) -> Iterator[list[pyarrow.RecordBatch]]:
     """Yield the rows of the mapped items in chunks: at least one, which may be empty."""
     tick, held, count = Ticker(), [], 0
     for mapped in stream(path, table, items, tally):
@@ -114,6 +116,6 @@ def _mapped_rows(
         held.append(mapped)
         count += len(mapped)
         if count >= CHUNK:
-            yield to_frame(held, path, table)
+            yield held
             held, count = [], 0
-    yield to_frame(held, path, table)
+    yield held

@@ -1,5 +1,6 @@
 """Charted text to numbers in the variables' units, as the item map prescribes."""
 
+from collections import Counter
 from pathlib import Path
 
 import polars as pl
@@ -7,9 +8,10 @@ import polars as pl
 from protodoctor.core.files import read_json
 from protodoctor.core.schema import Variable
 from protodoctor.sources.catalog import Conversion, Protocol, Reading
-from protodoctor.sources.cleaning import clean, inside, move_to_admission
+from protodoctor.sources.cleaning import inside, move_to_admission
 from protodoctor.sources.contract import eligible_stays, write_events
 from protodoctor.sources.mimic.laboratory import mark_venous, share_store_times
+from protodoctor.sources.placing import clean_blocks, positions_among, stay_blocks
 
 _PLAIN_DECIMAL = r"^([0-9]+(\.[0-9]*)?|\.[0-9]+)$"
 _SLASHED = r"^([0-9]+)/([0-9]+)$"
@@ -30,20 +32,25 @@ def clean_events(
     eligible = eligible_stays(pl.read_parquet(stays, glob=False))
     every_row = pl.scan_parquet(rows, glob=False)
     own = every_row.filter(pl.col("stay_id").is_in(eligible["stay_id"].implode()))
-    frame = read_values(own, protocol)
-    cleaned, tally = clean(frame, protocol.description)
-    total = every_row.select(pl.len()).collect().item()
-    tally["(rows of other items or stays, or from before admission)"] = {
-        "not used": total - frame.height
-    }
+    found, specimens = _read_rows(own, protocol), _specimens(own, protocol)
+    unused = Counter({"not used": every_row.select(pl.len()).collect().item()})
+
+    def settle(block: pl.DataFrame) -> pl.DataFrame:
+        settled = _settle(block, specimens, protocol)
+        unused["not used"] -= settled.height
+        return settled
+
+    positions = positions_among(found["stay_id"], eligible["stay_id"].sort())
+    blocks = stay_blocks(found, positions, eligible.height)
+    cleaned, tally = clean_blocks(map(settle, blocks), protocol)
+    tally["(rows of other items or stays, or from before admission)"] = dict(unused)
     tables = {name: counted for path in scanned for name, counted in read_json(path).items()}
     write_events(cleaned, protocol, tables, tally, events, description, counts)
 
 
 def read_values(rows: pl.LazyFrame, protocol: Protocol) -> pl.DataFrame:
     """Return events from admission on, not yet cleaned, of rows as `scan_events` writes them."""
-    frame = move_to_admission(_read_rows(rows, protocol), protocol)
-    return _settle_laboratory(frame.filter(inside(float("inf"))), rows, protocol)
+    return _settle(_read_rows(rows, protocol), _specimens(rows, protocol), protocol)
 
 
 def _read_rows(rows: pl.LazyFrame, protocol: Protocol) -> pl.DataFrame:
@@ -61,12 +68,17 @@ def _read_rows(rows: pl.LazyFrame, protocol: Protocol) -> pl.DataFrame:
     return rows.join(meanings.lazy(), on=_SPELLING).drop(_SPELLING).collect()
 
 
-def _settle_laboratory(frame: pl.DataFrame, rows: pl.LazyFrame, protocol: Protocol) -> pl.DataFrame:
-    """Keep `known` for laboratory results alone, and mark those of venous blood."""
+def _specimens(rows: pl.LazyFrame, protocol: Protocol) -> pl.DataFrame:
+    """Return the rows that name a blood specimen's kind."""
+    naming = [item for reading in protocol.readings for item in reading.arterial_by]
+    return rows.filter(pl.col("item").is_in(naming)).collect()
+
+
+def _settle(frame: pl.DataFrame, specimens: pl.DataFrame, protocol: Protocol) -> pl.DataFrame:
+    """Start at admission, keep `known` for laboratory results alone, and mark the venous ones."""
+    frame = move_to_admission(frame, protocol).filter(inside(float("inf")))
     if not any(reading.laboratory for reading in protocol.readings):
         return frame.drop("known")
-    naming = [item for reading in protocol.readings for item in reading.arterial_by]
-    specimens = rows.filter(pl.col("item").is_in(naming)).collect()
     results = share_store_times(mark_venous(frame.filter("laboratory"), specimens))
     at_bedside = frame.filter(~pl.col("laboratory")).drop("known").with_columns(venous=False)
     return pl.concat([results, at_bedside], how="diagonal")

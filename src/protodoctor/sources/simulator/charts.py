@@ -14,17 +14,11 @@ _CHARTED_IN = {223761: (1.8, 32.0), 223835: (100.0, 0.0), 920: (1 / 2.54, 0), 22
 _LAB_SHARE = 0.085  # of unmapped rows, as in MIMIC-III
 _KINDS, _LEVELS = 60, 40  # of unmapped items, and of each one's values
 # An unmapped row's text is a finding and a remark, and its number has one of these units.
-_FINDINGS = ["Normal Sinus", "ST (Sinus Tachycardia) ", "Clear, diminished", "None", "Intact",
-             "Dressing changed", "Moves with help", "Left forearm", "Weak but palpable"]  # fmt: skip
-_REMARKS = [
-    "",
-    "",
-    " at rest",
-    " since the round",
-    " on both sides",
-    " (see note)",
-    " > 10 sec",
-]
+_FINDINGS = (
+    *("Normal Sinus", "ST (Sinus Tachycardia) ", "Clear, diminished", "None", "Intact"),
+    *("Dressing changed", "Moves with help", "Left forearm", "Weak but palpable"),
+)
+_REMARKS = ("", "", " at rest", " since the last round", " on both sides", " (see note)", " > 10 s")
 _UNITS = ["cmH2O", "mmHg", "mL", "L/min", "%", "mEq/L", "sec"]
 
 
