@@ -38,6 +38,7 @@ deciding_stays: 2500
 # Each name is a model of models.yaml, or is `like` one. A variant is set against that model.
 # `preset` is the setting that the appendices use, and `grid` replaces parts of it. The values of
 # `path` are fitted in order, each from the last, and run from the stiffest model to the freest.
+# `early` takes the path's place in the rounds before the last, where the path only averages fits.
 models:
   rf:
     label: RF
@@ -77,6 +78,7 @@ models:
     family: GAM
     preset: {bins: 256, outer_bags: 8}
     path: outer_bags
+    early: {outer_bags: 2}
     grid: {outer_bags: [8, 16], bins: [256, 512], inner_bags: [0, 4]}
   gam-splines:
     label: GAM-Splines

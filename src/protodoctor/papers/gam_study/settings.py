@@ -36,6 +36,7 @@ class StudyModel(Record):
     family: Literal["black box", "linear", "tree", "GAM", "variant"]
     preset: Annotated[dict[str, Any], Numbers] = {}
     path: str | None = None
+    early: Annotated[dict[str, Any] | None, Numbers] = None
     grid: Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]] | None, Numbers] = None
     sets: list[FeatureSet] = [name for table in TABLES.values() for name in table]
     falling: list[str] = []

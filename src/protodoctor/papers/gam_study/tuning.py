@@ -54,7 +54,7 @@ def tune(model: Contender, rows: Rows, numeric: np.ndarray, deciding_stays: int)
     fold = patient_folds(labels, patients, 0, INNER_FOLDS)
     order = patient_ranks(labels, patients, 1)
 
-    def scores(number: int, share: float) -> np.ndarray:
+    def scores(number: int, share: float, path: list[Setting]) -> np.ndarray:
         """Return AUROC by candidate and step of the path, and 0 for a step not reached."""
         held = fold == number % INNER_FOLDS
         training = rows.take(~held & (order < max(share, FEWEST_ROWS / (~held).sum())))
@@ -70,14 +70,15 @@ def tune(model: Contender, rows: Rows, numeric: np.ndarray, deciding_stays: int)
                     break
         return table
 
+    early_path = [model.early] if model.early else path
     rounds = max(0, math.ceil(math.log(len(candidates) / FINALISTS, 3) - 1e-9))
     for left in range(rounds, 0, -1):
         # The rounds take the last inner folds, and leave the first ones to the finalists.
-        best_areas = scores(INNER_FOLDS - left, share=3.0**-left).max(axis=1)
+        best_areas = scores(INNER_FOLDS - left, 3.0**-left, early_path).max(axis=1)
         ranked = np.argsort(-best_areas, kind="stable")
         candidates = [candidates[k] for k in ranked[: max(FINALISTS, math.ceil(len(ranked) / 3))]]
     folds = min(INNER_FOLDS, math.ceil(deciding_stays * INNER_FOLDS / len(labels)))
-    total = sum(scores(number, share=1) for number in range(folds))
+    total = sum(scores(number, 1, path) for number in range(folds))
     candidate, step = np.unravel_index(np.argmax(total), np.shape(total))
     return candidates[candidate] | path[step]
 
