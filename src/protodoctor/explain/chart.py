@@ -32,7 +32,7 @@ class Reading:
     def quarter(self) -> float:
         return (self.now - self.start) / 4
 
-    @property
+    @cached_property
     def is_recent(self) -> np.ndarray:
         return np.asarray(self.hours > self.now - self.quarter)
 
@@ -40,7 +40,7 @@ class Reading:
     def is_frequent(self) -> bool:
         return self.is_recent.sum() >= FREQUENT and not is_flag(self.variable)
 
-    @property
+    @cached_property
     def present(self) -> int:
         """The position of the measurement that stands for the present.
 
@@ -74,13 +74,13 @@ class Reading:
 
         In a dense series it is the milder of two in a row, as a lone spike may be an artefact.
         """
-        sizes = np.abs([excess(self.variable, value) for value in self.values])
+        sizes = np.abs([excess(self.variable, value) for value in self.values.tolist()])
         if len(sizes) < DENSE:
             return int(sizes.argmax())
         pair = int(np.minimum(sizes[:-1], sizes[1:]).argmax())
         return pair + int(sizes[pair : pair + 2].argmin())
 
-    @property
+    @cached_property
     def salience(self) -> float:
         """How much it asks to be named. From 1 on it is marked."""
         if not (self.variable.below or self.variable.above):

@@ -20,7 +20,8 @@ class Closeness:
         """Take (sample, variable, quarter), as `quarter_levels` gives it."""
         columns = training_levels.reshape(len(training_levels), -1).T
         self._ordered = np.sort(np.ascontiguousarray(columns), axis=1)
-        self._levels = training_levels
+        self._least = training_levels.min(axis=(0, 2))
+        self._greatest = training_levels.max(axis=(0, 2))
         self.training = self.percentiles(training_levels)
 
     def percentiles(self, levels: np.ndarray) -> np.ndarray:
@@ -30,7 +31,7 @@ class Closeness:
             ordered.searchsorted(column) + ordered.searchsorted(column, "right")
             for ordered, column in zip(self._ordered, columns, strict=True)
         ]
-        shares = np.array(ranks, np.float32) / np.float32(2 * len(self._levels))
+        shares = np.array(ranks, np.float32) / np.float32(2 * self._ordered.shape[1])
         return shares.reshape(*levels.shape[1:], -1)
 
     def closer(self, patient: np.ndarray, cited: np.ndarray, variables: list[int]) -> np.ndarray:
@@ -39,14 +40,14 @@ class Closeness:
         own = distances(patient, cited, variables) - 1e-6  # rounding must not break a tie
         return np.asarray(training.searchsorted(own) / len(training))
 
-    def is_unfamiliar(self, levels: np.ndarray, variables: list[int]) -> bool:
-        """Return whether no training stay is close to one sample, or none is as extreme."""
-        known, own = self._levels[:, variables], levels[variables]
-        is_beyond = (own < known.min(axis=(0, 2))[:, None]) | (
-            own > known.max(axis=(0, 2))[:, None]
-        )
-        nearest = distances(self.percentiles(levels[None])[..., 0], self.training, variables).min()
-        return bool(is_beyond.any() or nearest > FAR)
+    def is_unfamiliar(self, levels: np.ndarray, ranked: np.ndarray, variables: list[int]) -> bool:
+        """Return whether no training stay is close to one sample, or none is as extreme.
+
+        `ranked` holds the percentiles of the sample's `levels`.
+        """
+        least, greatest = self._least[variables, None], self._greatest[variables, None]
+        is_beyond = (levels[variables] < least) | (levels[variables] > greatest)
+        return bool(is_beyond.any() or distances(ranked, self.training, variables).min() > FAR)
 
 
 def distances(patient: np.ndarray, others: np.ndarray, variables: list[int]) -> np.ndarray:

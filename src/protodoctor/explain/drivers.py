@@ -1,5 +1,7 @@
 """Which of a patient's variables drive a risk: what the model says once they are made usual."""
 
+from functools import lru_cache
+
 import numpy as np
 import polars as pl
 
@@ -16,12 +18,12 @@ def effects(model: Model, events: pl.DataFrame, hour: int, groups: list[list[int
     card, schema = model.card, model.card.description
     position = events["variable"].to_physical().to_numpy().astype(np.int64)
     usual = np.r_[_usual_values(model), np.zeros(len(schema.charted_statics))][position]
-    copies = pl.concat(
-        events.with_columns(
-            stay_id=pl.lit(number, pl.Int64),
-            value=np.where(np.isin(position, group), usual, events["value"]),
-        )
-        for number, group in enumerate([[], *groups])
+    values = [
+        np.where(np.isin(position, group), usual, events["value"].to_numpy())
+        for group in [[], *groups]
+    ]
+    copies = events[np.tile(np.arange(events.height), len(values))].with_columns(
+        stay_id=np.arange(len(values)).repeat(events.height), value=np.concatenate(values)
     )
     if card.hours:
         cohort = Cohort.from_events(copies, schema, card.hours)
@@ -32,6 +34,7 @@ def effects(model: Model, events: pl.DataFrame, hour: int, groups: list[list[int
     return np.asarray(logits[0] - logits[1:])
 
 
+@lru_cache(maxsize=1)
 def _usual_values(model: Model) -> list[float]:
     """Return the median late level of the stays that had a variable measured, or its normal."""
     values, peers = [], model.peers

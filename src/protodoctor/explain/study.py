@@ -97,7 +97,7 @@ class Study:
         slots = [k for k, strength in enumerate(blend.strengths[0]) if strength or not blend.organ]
         if not slots:
             return []
-        levels, shares = Levels.of(self.cited), []
+        levels, shares = self._cited_levels, []
         for slot, closer in zip(slots, self._closer(blend, slots), strict=True):
             position = int(blend.courses[0, slot])
             row = self._cited_row(position)
@@ -115,6 +115,10 @@ class Study:
             }
             shares.append(CourseShare.model_validate(share))
         return shares
+
+    @cached_property
+    def _cited_levels(self) -> Levels:
+        return Levels.of(self.cited)
 
     @cached_property
     def _percentiles(self) -> tuple[np.ndarray, np.ndarray]:
@@ -162,7 +166,9 @@ class Study:
         return [
             organ
             for organ, own in measured.items()
-            if own and self.closeness and self.closeness.is_unfamiliar(self.levels[0], own)
+            if own
+            and self.closeness
+            and self.closeness.is_unfamiliar(self.levels[0], self._percentiles[0], own)
         ]
 
     def similar_outcomes(self, blend: Blend) -> Outcomes | None:

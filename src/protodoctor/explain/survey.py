@@ -1,6 +1,7 @@
 """The parts of some samples' log odds, in one form for every model that can explain."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -113,4 +114,9 @@ def _survey_organs(model: OrganModel, cohort: Cohort) -> Survey:
 
 def cited_rows(model: Model, numbers: np.ndarray) -> np.ndarray:
     """Return the rows of `model.prototypes` that hold some cited samples."""
-    return np.searchsorted([cited.number for cited in model.card.cited], numbers)
+    return np.searchsorted(_cited_numbers(model), numbers)
+
+
+@lru_cache(maxsize=1)
+def _cited_numbers(model: Model) -> np.ndarray:
+    return np.array([cited.number for cited in model.card.cited])

@@ -46,22 +46,26 @@ def scores(series: Series, schema: Schema) -> np.ndarray:
 
 
 def static_values(events: pl.DataFrame, stay_ids: pl.Series, schema: Schema) -> pl.DataFrame:
-    """Return a column per static value, null where it is unknown and 0 for such a category."""
-    frame = stay_ids.to_frame("stay_id")
+    """Return a column per static value, null where it is unknown and 0 for such a category.
+
+    The events and `stay_ids` are sorted.
+    """
     limits = {variable.name: variable.limits for variable in schema.variables}
     wanted = [static.first_of or static.name for static in schema.statics]
-    events = events.filter(pl.col("variable").is_in(wanted))
+    is_known = pl.col("stay_id").is_in(stay_ids.implode())
+    events = events.filter(pl.col("variable").is_in(wanted)).filter(is_known)
+    rows, values = stay_rows(events["stay_id"], stay_ids), events["value"].to_numpy()
+    positions, columns = events["variable"].to_physical().to_numpy(), [stay_ids.alias("stay_id")]
     for static, name in zip(schema.statics, wanted, strict=True):
-        rows = events.filter(variable=name)
+        own = positions == schema.names.index(name)
         if static.first_of:
-            rows = rows.filter(pl.col("value").is_between(*limits[name]))
-        first = rows.group_by("stay_id").agg(pl.col("value").first().alias(static.name))
-        frame = frame.join(first, on="stay_id", how="left", maintain_order="left")
-        if static.categories:
-            frame = frame.with_columns(pl.col(static.name).fill_null(0).cast(pl.Int8))
-        elif static.cap:
-            frame = frame.with_columns(pl.col(static.name).clip(upper_bound=static.cap))
-    return frame
+            own &= (limits[name][0] <= values) & (values <= limits[name][1])
+        stays, first = np.unique(rows[own], return_index=True)
+        column = np.full(len(stay_ids), 0 if static.categories else np.nan)
+        column[stays] = values[own][first].clip(max=static.cap or np.inf)
+        kind = pl.Int8 if static.categories else pl.Float64
+        columns.append(pl.Series(static.name, column, kind, nan_to_null=True))
+    return pl.DataFrame(columns)
 
 
 def to_file_form(events: pl.DataFrame, schema: Schema) -> pl.DataFrame:
