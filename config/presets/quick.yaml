@@ -3,15 +3,19 @@ seeds: [0, 1]
 epochs: 5
 bootstrap: 200
 tuning: # a few epochs of a small cohort need more steps, and longer ones
-  protodoctor: &brisk {learning_rate: 0.004}
+  protodoctor: &brisk {learning_rate: 0.012}
   protodoctor-d: *brisk
   protodoctor-dp: *brisk
   protodoctor-no-ethnicity: *brisk
   protodoctor-plus: {batch_size: 32, teachers: 1, teacher_rate: 0.1}
   protodoctor-organs: {networks: 1, bags: 1, rate: 0.2, rounds: 20, courses: 32, cohorts: 8}
-  concare: {batch_size: 32}
-  concare-authors: {batch_size: 32}
-  aicare: {batch_size: 32}
+  concare: &concare {batch_size: 64, learning_rate: 0.006}
+  concare-authors: *concare
+  aicare: {batch_size: 32, learning_rate: 0.008}
+  protorynet: {learning_rate: 0.004}
+  pahnet: {learning_rate: 0.003}
+  lstm: &lstm {batch_size: 16, learning_rate: 0.004}
+  channelwise-lstm: *lstm
   xgboost: {learning_rate: 0.1, depths: [3]}
   ebm: {outer_bags: 1, max_rounds: 40, smoothing_rounds: 10, learning_rate: 0.04}
 study: # one setting a model, apart from a short path for lr

@@ -1,5 +1,7 @@
 """The utility against the organisers' values, and the threshold against a known best one."""
 
+import tarfile
+
 import numpy as np
 import pytest
 
@@ -24,6 +26,43 @@ def test_the_sum_over_all_stays_is_normalised_once():
     assert utility(stays, labels, np.ones(66)) == pytest.approx((always - silent) / (best - silent))
     assert utility(stays, labels, labels) == pytest.approx((5 + 5 - silent) / (best - silent))
     assert utility(stays, labels, np.zeros(66)) == 0
+
+
+def by_the_table(labels, alarms):
+    """Return one stay's raw utility, a row at a time, as the challenge's table gives it."""
+    total = 0
+    for row, alarm in enumerate(alarms):
+        d = row - (labels.index(1) + 6) if 1 in labels else -13
+        if d <= -13:
+            total += -0.05 if alarm else 0
+        elif d <= -6:
+            total += (d + 12) / 6 if alarm else 0
+        elif d <= 3:
+            total += (3 - d) / 9 if alarm else -2 * (d + 6) / 9
+    return total
+
+
+def best_alarms(labels):
+    return [1 in labels and -6 <= row - labels.index(1) <= 9 for row in range(len(labels))]
+
+
+# The organisers' scores are of the whole sets, of which the shared data hold three quarters.
+@pytest.mark.parametrize(
+    ("site", "always", "as_labelled"), [("A", -0.310518, 0.868928), ("B", -1.058519, 0.877598)]
+)
+def test_real_records_score_as_the_table_says(shared, site, always, as_labelled):
+    with tarfile.open(shared / f"physionet2019/training_set{site}.tar.gz", "r|gz") as archive:
+        files = [archive.extractfile(own).read() for own in archive if own.name.endswith(".psv")]
+    records = [[int(line[-1:]) for line in file.splitlines()[1:]] for file in files]
+    silent = sum(by_the_table(own, [0] * len(own)) for own in records)
+    best = sum(by_the_table(own, best_alarms(own)) for own in records)
+    stays = np.arange(len(records)).repeat([len(own) for own in records])
+    labels = np.concatenate(records)
+    for alarms, published in ((np.ones_like, always), (np.copy, as_labelled)):
+        raw = sum(by_the_table(own, alarms(own).tolist()) for own in records)
+        score = utility(stays, labels, alarms(labels))
+        assert score == pytest.approx((raw - silent) / (best - silent))
+        assert score == pytest.approx(published, abs=0.02)
 
 
 def test_the_best_f1_threshold_of_true_risks_is_half_the_best_f1():
