@@ -50,8 +50,9 @@ def resampled_areas(
 
 
 def interval(draws: np.ndarray) -> tuple[float, float, float]:
-    """Return the value and its 95% interval."""
-    low, high = np.quantile(draws[1:], [0.025, 0.975])
+    """Return the value and its 95% interval, among the draws in which it exists."""
+    known = draws[1:][np.isfinite(draws[1:])]
+    low, high = np.quantile(known, [0.025, 0.975]) if len(known) else (np.nan, np.nan)
     return float(draws[0]), float(low), float(high)
 
 

@@ -11,6 +11,7 @@ from protodoctor.evaluation.bootstrap import (
     INTERVAL,
     Draws,
     affordable_draws,
+    interval,
     resample_patients,
     resampled_areas,
 )
@@ -61,7 +62,7 @@ def hourly_scores(
                         scores |= _alarm_scores(run, task, weights)
             for metric in scored[0]:
                 mean = np.mean([scores[metric] for scores in scored], axis=0)
-                rows.append((model, span, metric, *_interval(mean), *counts))
+                rows.append((model, span, metric, *interval(mean), *counts))
     return pl.DataFrame(rows, COLUMNS, orient="row")
 
 
@@ -113,13 +114,6 @@ def _warnings(run: pl.DataFrame, task: Task) -> pl.DataFrame:
 def _total(amounts: np.ndarray, stay: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Sum over the samples, in each draw of the stays."""
     return np.asarray(weights @ np.bincount(stay, amounts, weights.shape[1]))
-
-
-def _interval(draws: np.ndarray) -> tuple[float, float, float]:
-    """Return the value and its 95% interval, among the draws in which it exists."""
-    known = draws[1:][np.isfinite(draws[1:])]
-    low, high = np.quantile(known, [0.025, 0.975]) if len(known) else (np.nan, np.nan)
-    return float(draws[0]), float(low), float(high)
 
 
 def score_hours(cohort: Path, predictions: Path, draws: int, scores: Path) -> None:

@@ -1,12 +1,15 @@
 """Events as files hold them and as arrays, and the static values that they imply."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from protodoctor.core.schema import Schema
 from protodoctor.sources.cleaning import EVENT_COLUMNS
+
+Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ def static_values(events: pl.DataFrame, stay_ids: pl.Series, schema: Schema) -> 
     return pl.DataFrame(columns)
 
 
-def to_file_form(events: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+def to_file_form(events: Frame, schema: Schema) -> Frame:
     """Spell levels out. A schema that has any makes the whole value column text."""
     value = pl.col("value")
     if spelled := [variable for variable in schema.variables if variable.levels]:

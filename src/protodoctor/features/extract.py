@@ -47,9 +47,11 @@ def extract_cohort(
     identity.origin = identity.origin.with_release(facts)
     listed, measured = (pl.read_parquet(path, glob=False) for path in (all_stays, all_events))
     built = build_cohort(listed, measured, Protocol.read(protocol), identity, split, lists)
+    del measured
     built.stays.write_parquet(stays)
     built.samples.write_parquet(labels)
-    to_file_form(built.events, built.schema).write_parquet(events)
+    # As text, all events at once would take several times their memory.
+    to_file_form(built.events.lazy(), built.schema).sink_parquet(events)
     if isinstance(built, HourlyCohort):
         np.save(hourly, built.timeline.charted)
         write_json(columns, [variable.name for variable in built.schema.variables])
