@@ -118,6 +118,12 @@ def test_an_hourly_case_reads_only_the_past_and_cites_stays_at_an_hour(tmp_path)
     assert f"at hour {case.explanation.best_match.hours}" in case_html(case)
 
 
+def test_the_page_names_a_gross_finding_that_no_cited_stay_comes_near(healthy):
+    assert "No cited stay" not in case_html(Case(organ_model(), from_events(healthy)))
+    case = Case(organ_model(), from_events(with_values(healthy, "temperature", 43, since=8)))
+    assert "comes near these findings: temperature 43 °C." in case_html(case)
+
+
 def test_a_stay_with_no_measurement_cites_nobody(healthy):
     statics = healthy.filter(pl.col("variable").is_in(["age", "sex"]))
     case = Case(organ_model(), from_events(statics))

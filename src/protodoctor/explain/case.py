@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from protodoctor.core.errors import InputError
-from protodoctor.explain.chart import Chart
+from protodoctor.explain.chart import Chart, Reading
 from protodoctor.explain.closeness import Outcomes, nearest_outcomes
 from protodoctor.explain.describe import describe_patient
 from protodoctor.explain.history import changes, history
-from protodoctor.explain.ranges import difference
+from protodoctor.explain.ranges import abnormality, difference, excess
 from protodoctor.explain.records import CourseShare, Explanation
 from protodoctor.explain.study import Study
 from protodoctor.explain.survey import can_explain
@@ -29,6 +29,7 @@ SHOWN_CITATIONS = 3
 SHOWN_VARIABLES = {True: 4, False: 8}  # for an organ, and for a whole stay
 SHOWN_OTHERS = 8
 SIZEABLE, LITTLE = 0.4, 0.25  # log odds, and the share of them that the values account for
+GROSS, NEAR = 6, 1 / 3  # steps beyond the normal range, and the share of them that comes near
 
 
 @dataclass(frozen=True)
@@ -109,14 +110,34 @@ class Case:
         marked = [position for position in salience if salience[position] >= 1]
         return sorted(marked, key=lambda position: -salience[position])[:SHOWN_OTHERS]
 
+    @cached_property
+    def unmatched(self) -> list[Reading]:
+        """The grossly abnormal findings that no stay cited for their organ comes near to."""
+        found = []
+        for blend in self.study.survey.blends if self.study.survey.by_organ else []:
+            readings = {k: self.chart.readings[k] for k in self.study.measured(blend.variables)}
+            gross = {position: own for position, own in readings.items() if _is_gross(own)}
+            charts = [own.chart for own in self._citations(blend.organ)] if gross else []
+            for position, own in gross.items():
+                theirs = [
+                    chart.readings[position] for chart in charts if position in chart.readings
+                ]
+                beyond = excess(own.variable, own.level)
+                if all(excess(own.variable, other.level) / beyond < NEAR for other in theirs):
+                    found.append(own)
+        return found
+
+    def _citations(self, organ: str | None) -> list[Citation]:
+        courses = [c for c in self.explanation.courses if c.organ == organ and c.strength]
+        return [
+            Citation(course, Chart.of(self.study.cited, self.study.cited_row(course)))
+            for course in sorted(courses, key=lambda own: -own.strength)[:SHOWN_CITATIONS]
+        ]
+
     def _topic(self, part: int) -> Topic:
         study, blend = self.study, self.study.survey.blends[part]
         contribution = float(blend.contributions[0].sum())
-        courses = [c for c in self.explanation.courses if c.organ == blend.organ and c.strength]
-        citations = [
-            Citation(course, Chart.of(study.cited, study.cited_row(course)))
-            for course in sorted(courses, key=lambda own: -own.strength)[:SHOWN_CITATIONS]
-        ]
+        citations = self._citations(blend.organ)
 
         def unlikeness(position: int) -> float:
             is_recent = self.chart.readings[position].is_recent.any()
@@ -139,6 +160,14 @@ class Case:
             similar=study.similar_outcomes(blend),
             rests_on_testing=is_sizeable and study.blend_effects[part] / contribution < LITTLE,
         )
+
+
+def _is_gross(reading: Reading) -> bool:
+    variable, level = reading.variable, reading.level
+    is_present = reading.is_recent.any() and not variable.summed
+    return (
+        bool(is_present and abnormality(variable, level)) and abs(excess(variable, level)) > GROSS
+    )
 
 
 def _require_explainer(model: Model) -> None:

@@ -86,6 +86,12 @@ def warnings(case: Case) -> list[str]:
             f"Nobody in training is close to this patient in: {organs}. There the model is "
             "guessing, and the cited stays may be much milder."
         )
+    if case.unmatched:
+        findings = "; ".join(reading.headline for reading in case.unmatched)
+        lines.append(
+            f"No cited stay comes near these findings: {findings}. The risk is made from the "
+            "cited stays, so it may count them too little."
+        )
     return lines
 
 
