@@ -1,6 +1,8 @@
 """Time the GAM study's own solvers against their peers, at the paper's size, on one core.
 
-OMP_NUM_THREADS=1 python benchmarks/study.py OUT selection|splines|all-splines|igann
+OMP_NUM_THREADS=1 python benchmarks/study.py OUT WORK
+
+WORK is selection, splines, all-splines, igann, forest or imputation.
 
 OUT is the folder of a `tabular` run with about 35,000 stays, such as a simulated one.
 """
@@ -14,14 +16,16 @@ import numpy as np
 from scipy.special import expit
 
 from protodoctor.features.scaling import Scaler
+from protodoctor.metrics.ranking import auroc
 from protodoctor.models.tabular import igann_solver
 from protodoctor.models.tabular.estimator import is_numeric
+from protodoctor.models.tabular.forest import Forest, regress
 from protodoctor.models.tabular.logistic import Logistic
 from protodoctor.models.tabular.splines import SplineGAM
 from protodoctor.papers.gam_study.cohort import StudyCohort
 from protodoctor.papers.gam_study.selection import select
 
-STEPS, ROUNDS = 2, 10
+STEPS, ROUNDS, TREES = 2, 10, 30
 
 
 def timed(function, *arguments):
@@ -102,7 +106,36 @@ def igann(rows):
     print(f"Cholesky {slow:.1f} s, ratio {slow / fast:.1f}, largest gap in risk {gap:.1e}")
 
 
+def forest(rows):
+    from sklearn.ensemble import RandomForestClassifier
+
+    held = np.arange(len(rows.labels)) % 5 == 0
+    training, (x, labels, _) = rows.take(~held), rows.take(held)
+    Forest(1).fit(rows.take(held))  # it loads the kernels
+    ours, fast = timed(Forest(TREES, depth=None).fit, training)
+    peer, slow = timed(RandomForestClassifier(TREES, random_state=0).fit, *training[:2])
+    print(f"{TREES} trees: scikit-learn {slow:.1f} s, ours {fast:.1f} s, ratio {slow / fast:.1f}")
+    areas = auroc(labels, peer.predict_proba(x)[:, 1]), auroc(labels, ours.logits(x))
+    print("AUROC on a fifth held out: scikit-learn {:.3f}, ours {:.3f}".format(*areas))
+
+
+def imputation(rows):
+    """Predict the first feature of a fifth of the rows from the others."""
+    from sklearn.ensemble import RandomForestRegressor
+
+    held = np.arange(len(rows.labels)) % 5 == 0
+    x, y = rows.features[:, 1:], rows.features[:, 0]
+    regress(x[:9], y[:9], x[:9], 1)  # it loads the kernels
+    ours, fast = timed(regress, x[~held], y[~held], x[held], TREES)
+    peer, slow = timed(RandomForestRegressor(TREES, random_state=0).fit, x[~held], y[~held])
+    print(f"{TREES} trees: scikit-learn {slow:.1f} s, ours {fast:.1f} s, ratio {slow / fast:.1f}")
+    errors = [np.abs(own - y[held]).mean() for own in (peer.predict(x[held]), ours)]
+    print("mean error: scikit-learn {:.3f}, ours {:.3f}".format(*errors))
+
+
 WORK = {
+    "forest": (forest, "None-Sens"),
+    "imputation": (imputation, "Man-Sens"),
     "selection": (selection, "None"),
     "splines": (splines, "Man"),
     "all-splines": (all_splines, "None-Sens"),
