@@ -4,7 +4,7 @@ python benchmarks/rehearsal.py DATA OUT
 
 DATA holds MIMIC-III's tables: docs/cost.md says how to simulate them. The first run has one seed
 and at most 10 epochs of each model, and one whole fold of the GAM study with the paper's grids.
-The study's last two rules need every fold, so the second run fits those on quick's budgets.
+The study's last two rules need every fold, so a second run fits two on quick's budgets.
 """
 
 import json
@@ -30,7 +30,7 @@ def runs(data, out):
     shared = [f"data={data}", "split=hash", "seeds=0", "epochs=10", "hours=48"]
     fold = [f"{STUDY}/mortality/fold0/fits-{name}.json" for name in read_config("study")["models"]]
     yield ["neural", f"{STUDY}/appendix-fold0.json", *fold], [*shared, f"out={out}/paper"]
-    quick = json.dumps(read_config("presets/quick")["study"])
+    quick = json.dumps(read_config("presets/quick")["study"] | {"folds": 2})
     yield ["tabular"], [*shared, f"study={quick}", f"out={out}/folds"]
 
 
