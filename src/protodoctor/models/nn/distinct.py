@@ -20,7 +20,8 @@ def for_distinct_courses(grid: Tensor, summarise: Callable[[Tensor, Tensor], Ten
     The distinct courses are laid out as a grid of a few rows, in which each column is a block of
     one real column's courses. `summarise` gets such a grid, and the real column of each block.
     """
-    blocks, columns, places = [], [], []
+    blocks, places = [], []
+    columns: list[int] = []
     for column, courses in enumerate(grid.permute(2, 0, 1).contiguous().numpy()):
         as_bytes = courses.view(f"V{courses[0].nbytes}").ravel()
         _, first, place = np.unique(as_bytes, return_index=True, return_inverse=True)
