@@ -71,7 +71,7 @@ def through_api(stays, events):
         seconds[f"API: {name}"] = time.process_time() - started
         return result
 
-    data = timed("data_from_frames", api.data_from_frames, stays, events, "mortality", 48)
+    data = timed("data_from_frames", api.data_from_frames, stays, events, hours=48)
     model = timed("fit", api.fit, data, MODEL)
     timed("predict", api.predict, model, events)
     some = stays["stay_id"].gather_every(EXPLAINED).to_list()

@@ -37,7 +37,7 @@ rule check_leakage:
     log:
         f"{LOGS}/check_leakage.log",
     resources:
-        **needs(mem_mb=(1000, 2), minutes=(10, 0.01)),
+        **needs(minutes=(10, 0.01)),
     params:
         call=call("evaluation.leakage:check_leakage"),
         files=named_files,

@@ -32,7 +32,7 @@ rule hold_out_sites:
     log:
         LOGS + "/hold_out_sites/{model}.log",
     resources:
-        **needs(mem_mb=(1500, 4), minutes=(40, 1)),
+        **needs(mem_mb=training_memory, minutes=(40, 1)),
     params:
         call=lambda w: plan.fitting_call(
             "evaluation.sites:hold_out_sites", w.model, settings.seeds[0], draws=settings.bootstrap

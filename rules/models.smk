@@ -3,6 +3,13 @@
 RUN = "{protocol}/{window}/{model}/seed{seed}"
 
 
+def training_memory(wildcards):
+    """An hourly model takes most for its input's size, and our own tabular ones least."""
+    if plan.task.hourly:
+        return 1500, 10
+    return 1500, 2 if plan.models[wildcards.model].kind == "estimator" else 7
+
+
 rule compile_kernels:
     """Fill numba's cache once, so that the training jobs only read it."""
     output:
@@ -32,7 +39,7 @@ rule train_model:
     wildcard_constraints:
         model=plan.models_on("cpu"),
     resources:
-        **needs(mem_mb=(1500, 4), minutes=(20, 0.5)),
+        **needs(mem_mb=training_memory, minutes=(20, 0.5)),
     params:
         call=lambda w: plan.training_call(w.model, w.seed),
         files=named_files,
@@ -45,7 +52,7 @@ use rule train_model as train_model_on_gpu with:
     wildcard_constraints:
         model=plan.models_on("cuda"),
     resources:
-        **needs(mem_mb=(4000, 4), minutes=(20, 0.5)),
+        **needs(mem_mb=(4000, 7), minutes=(20, 0.5)),
         gpu=1,
 
 

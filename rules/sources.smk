@@ -108,7 +108,7 @@ if plan.source.event_tables:
             LOGS + "/clean_events/{protocol}.log",
         threads: 4
         resources:
-            **needs(mem_mb=(1000, 50), minutes=(10, 0.05)),
+            **needs(mem_mb=(1000, 25), minutes=(10, 0.05)),
         params:
             call=lambda w: call(
                 "sources.mimic.values:clean_events", protocol=source_plan.protocol(w.protocol)

@@ -3,6 +3,12 @@
 FOLD = study.work + "/{task}/fold{fold}"
 
 
+def fold_memory(wildcards):
+    """Most of it is for the set of all features, which a variant of a model may leave out."""
+    model = study.models.get(wildcards.model)
+    return (800, 10) if model and "None-Sens" not in model.sets else (1000, 55)
+
+
 rule extract_sample:
     """Summarise the first day of each stay, label it, and deal the patients into folds."""
     input:
@@ -63,7 +69,7 @@ rule fit_fold:
     log:
         LOGS + "/fit_fold/{task}-{fold}-{model}.log",
     resources:
-        **needs(mem_mb=(1000, 70), minutes=(30, 8)),
+        **needs(mem_mb=fold_memory, minutes=(30, 8)),
     params:
         call=lambda w: study.fitting_call(w.task, w.fold, w.model),
         files=named_files,

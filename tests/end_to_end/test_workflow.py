@@ -197,6 +197,6 @@ def test_only_what_a_change_touches_is_planned_again(out):
 
     assert planned() == {}
     assert planned(seeds="0,1")["train_model"] == len(MODELS)
-    assert planned(tuning="{lstm: {batch_size: 16}}")["train_model"] == 1
+    assert planned(tuning="{lstm: {batch_size: 24}}")["train_model"] == 1
     resplit = planned(split_seed=1)
     assert (resplit["extract_cohort"], "scan_events" in resplit) == (1, False)

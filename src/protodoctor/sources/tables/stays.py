@@ -234,7 +234,7 @@ def _review(stays: Stays, dataset: Dataset, file: object) -> None:
             )
     if not dataset.stays.subject_id:
         stays.alerts.append(
-            "dataset.yaml names no subject_id, so each stay counts as another patient. One who "
+            "The stays have no subject_id, so each stay counts as another patient. One who "
             "comes back may be both trained and tested on."
         )
     ages = table["age"].drop_nulls()
