@@ -80,10 +80,12 @@ def main(source, demo, copies, folder):
     value = "value" if source == "mimic3" else "valuenum"
     script = BARE_SCAN.format(value=value, items=load_items(source))
     files = [data / f"{name}.csv.gz" for name in load_source(source).event_tables]
+    measure([sys.executable, "-c", script, *files], folder)  # a first scan is slow, and flatters us
+    before = processor_seconds()
     bare, _ = measure([sys.executable, "-c", script, *files], folder)
-    bare_work = processor_seconds()
+    bare_work = processor_seconds() - before
     rows, seconds, peak = extract(source, data)
-    work = processor_seconds() - bare_work
+    work = processor_seconds() - before - bare_work
     print(f"{rows:,} rows, peak memory {peak:.1f} GiB")
     print("| Time | Bare scan | extract | Ratio |\n" + "|---" * 4 + "|")
     for name, theirs, ours in (("Elapsed", bare, seconds), ("Processor", bare_work, work)):

@@ -1,4 +1,4 @@
-"""Time `predict` on a large CSV against Polars' bare read of it, and the other ways to a risk.
+"""Time `predict` on a large CSV against Polars' bare read of it, and the commands on one stay.
 
 python benchmarks/prediction.py MODEL RUN SCRATCH_FOLDER [STAYS]
 
@@ -6,8 +6,6 @@ The large file repeats the stays of RUN under new ids, so use open data.
 """
 
 import sys
-import time
-from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -17,7 +15,6 @@ from protodoctor import api
 
 COMMAND = Path(sys.executable).with_name("protodoctor")
 BARE_READ = "import sys, polars; polars.read_csv(sys.argv[1])"
-EXPLAINED = 100
 
 
 def repeated(events, stays):
@@ -35,13 +32,6 @@ def command(name, arguments, scratch):
     return seconds, used
 
 
-def call(name, function):
-    function()  # the first call imports and compiles
-    started = time.process_time()
-    function()
-    print(f"API, {name}: {time.process_time() - started:.2f} s of processor time", flush=True)
-
-
 def main(folder, run, scratch, stays):
     model = api.load_model(folder)
     data = api.load_data(run, model.card.hours)
@@ -50,16 +40,13 @@ def main(folder, run, scratch, stays):
     if not many.exists():
         repeated(data.events, stays).sink_csv(many)
 
-    bare = command("bare read", [sys.executable, "-c", BARE_READ, many], scratch)
+    # A first read pays for memory that the machine has not touched yet, which would flatter us.
+    reading = [sys.executable, "-c", BARE_READ, many]
+    bare = min(command("bare read", reading, scratch) for _ in range(3))
     ours = command(f"predict, {stays:,} stays", [COMMAND, "predict", folder, many], scratch)
     print(f"ratio: {ours[0] / bare[0]:.1f}, of processor time {ours[1] / bare[1]:.1f}")
     command("predict, one stay", [COMMAND, "predict", folder, one], scratch)
     command("explain to HTML", [COMMAND, "explain", folder, one, "--out", "case.html"], scratch)
-    command("evaluate", [COMMAND, "evaluate", folder, run, "--out", "evaluation"], scratch)
-    call("predict one stay", partial(api.predict, model, one))
-    call("explain one stay", partial(api.explain, model, one))
-    some = repeated(data.events, EXPLAINED).collect()
-    call(f"explain {EXPLAINED} stays", lambda: list(api.explain_many(model, some)))
 
 
 if __name__ == "__main__":

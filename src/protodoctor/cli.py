@@ -143,6 +143,8 @@ def main() -> None:
     if sys.argv[1:2] == ["run"]:
         run(sys.argv[2:])
     options = build_parser().parse_args()
+    # Our own threads keep the cores busy, and NumPy's would only spin between small products.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(IMPORT_OBJECTS)
     logging.basicConfig(format="%(message)s")
     try:
