@@ -20,9 +20,7 @@ from protodoctor.core.files import read_config
 
 STUDY = "restricted/work/study"
 COST = re.compile(r"^([\d.]+) s of processor time\ndone in [\d.]+ s, peak memory (\d+) MB", re.M)
-REQUEST = re.compile(
-    r"^    log: logs/(\S+)\.log$.*?^    resources: [^\n]*?mem_mb=(\d+)", re.M | re.S
-)
+REQUEST = re.compile(r"^ +log: logs/(\S+)\.log$.*?^ +resources: [^\n]*?mem_mb=(\d+)", re.M | re.S)
 
 
 def runs(data, out):
@@ -45,7 +43,7 @@ def print_costs(targets, settings):
     planning = command(targets, settings, "--dry-run", "--forceall", "--printshellcmds")
     plan = subprocess.run(planning, capture_output=True, text=True, check=True)
     logs = Path(settings[-1].removeprefix("out=")) / "logs"
-    for job in sorted(re.split(r"^(?:local)?rule ", plan.stdout + plan.stderr, flags=re.M)):
+    for job in sorted(re.split(r"^ *(?:local)?rule ", plan.stdout + plan.stderr, flags=re.M)):
         if asked := REQUEST.search(job):
             name, request = asked.groups()
             seconds, peak = COST.findall((logs / f"{name}.log").read_text())[-1]

@@ -18,7 +18,7 @@ rule score_models:
     log:
         f"{LOGS}/score_models.log",
     resources:
-        **needs(mem_mb=(1000, 20), minutes=(10, 1)),
+        **needs(mem_mb=(800, 20), minutes=(10, 1)),
     params:
         call=call("evaluation.scores:score_models", draws=settings.bootstrap),
         files=named_files,
@@ -37,7 +37,7 @@ rule check_leakage:
     log:
         f"{LOGS}/check_leakage.log",
     resources:
-        **needs(minutes=(10, 0.01)),
+        **needs(mem_mb=(1000, 2), minutes=(10, 0.01)),
     params:
         call=call("evaluation.leakage:check_leakage"),
         files=named_files,
